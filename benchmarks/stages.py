@@ -143,10 +143,10 @@ def time_fold(contender, work):
     """Both solvers get the same vectors. Each leaves its scores for the comparison."""
     from earmark.corpus.manifest import Manifest
     from earmark.corpus.splits import cross_validation
-    from earmark.evaluation.training import TrainingSet
-    from earmark.systems import rbf
-    from earmark.systems.model import Model
-    from earmark.systems.svm import fit_svm
+    from earmark.methods import rbf
+    from earmark.methods.sep.svm import fit_svm
+    from earmark.model.model import Model
+    from earmark.model.training import TrainingSet
 
     manifest = Manifest.load(work / "corpora/screams/manifest.csv")
     data = TrainingSet(manifest, [Ragged(work / "features/screams/cepstra/clean.npy")])

@@ -8,16 +8,16 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
-from earmark.conditions.names import AUGMENTED, CLEAN, Condition
+from earmark.scenes.names import AUGMENTED, CLEAN, Condition
 from earmark.errors import EarmarkError
 from earmark.features.settings import KINDS
 from earmark.study.experiments import noises_in, require_sources
 from earmark.study.fingerprints import code_digest
 from earmark.study.location import default_config
-from earmark.study.lock import started_by_earmark
+from earmark.runner.lock import started_by_earmark
 from earmark.study.plan import Plan, take
-from earmark.study.provenance import package_versions
-from earmark.systems.registry import METHODS
+from earmark.runner.provenance import package_versions
+from earmark.methods.registry import METHODS
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 from job_support import job
 
-from earmark.conditions.copies import augmented_copy
-from earmark.conditions.noise import Noise
-from earmark.conditions.render import write_renders
 from earmark.corpus.manifest import Manifest
+from earmark.scenes.copies import augmented_copy
+from earmark.scenes.noise import Noise
+from earmark.scenes.render import write_renders
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):

@@ -1,9 +1,9 @@
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.calibration import deployable
 from earmark.evaluation.folders import write_share
-from earmark.evaluation.training import TrainingSet
+from earmark.model.calibration import deployable
+from earmark.model.training import TrainingSet
 
 with job(snakemake) as (settings, output):
     given, share = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))

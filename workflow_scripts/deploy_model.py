@@ -1,8 +1,8 @@
 import numpy as np
 from job_support import job
 
-from earmark.evaluation.calibration import deployable
-from earmark.evaluation.training import TrainingSet
+from earmark.model.calibration import deployable
+from earmark.model.training import TrainingSet
 
 with job(snakemake) as (settings, output):
     data = TrainingSet.load(snakemake.input.manifest, snakemake.input.features)

@@ -1,9 +1,9 @@
 from job_support import job
 
-from earmark.conditions.render import Renderer
 from earmark.corpus.splits import load_folds
 from earmark.detection.scenes import Scene
 from earmark.evaluation.folders import fold_models
+from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 from earmark.storage.sheets import write_sheet
 

@@ -4,7 +4,7 @@ from job_support import job
 
 from earmark.corpus.manifest import Manifest
 from earmark.evaluation.scores import Scores
-from earmark.systems.fusion import fuse
+from earmark.methods.fusion import fuse
 
 with job(snakemake) as (settings, output):
     parts = [Scores.load(file) for file in snakemake.input.scores]

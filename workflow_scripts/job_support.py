@@ -10,8 +10,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from earmark.errors import EarmarkError
+from earmark.runner.lock import orphaned
 from earmark.storage.atomic import atomic
-from earmark.study.lock import orphaned
 
 _console = os.fdopen(os.dup(2), "w")
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from job_support import job
 
-from earmark.conditions.loading import read_noise
+from earmark.scenes.loading import read_noise
+from earmark.scenes.synthetic.noises import generate_noise
 from earmark.storage.ragged import write_ragged
-from earmark.synthetic.noises import generate_noise
 
 with job(snakemake) as (settings, output):
     if settings.generate:

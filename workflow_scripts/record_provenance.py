@@ -4,7 +4,7 @@ from pathlib import Path
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
-from earmark.study.provenance import corpus_hash, file_hash
+from earmark.runner.provenance import corpus_hash, file_hash
 
 with job(snakemake) as (settings, output):
     manifests, sources = map(Path, snakemake.input.manifests), map(Path, snakemake.input.sources)

@@ -1,7 +1,7 @@
 from job_support import job
 
-from earmark.conditions.render import Renderer, write_renders
 from earmark.corpus.manifest import Manifest
+from earmark.scenes.render import Renderer, write_renders
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):

@@ -2,9 +2,9 @@ import json
 
 from job_support import job
 
-from earmark.conditions.render import Renderer
 from earmark.corpus.manifest import Manifest
 from earmark.report.examples import examples
+from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):

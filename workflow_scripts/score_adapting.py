@@ -3,7 +3,7 @@ from job_support import job
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.adapting import score_adapting
 from earmark.evaluation.folders import fold_models
-from earmark.evaluation.training import TrainingSet
+from earmark.model.training import TrainingSet
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):

@@ -1,7 +1,7 @@
 from job_support import job
 
-from earmark.conditions.names import Condition
-from earmark.conditions.rooms import save_room, simulate
+from earmark.scenes.names import Condition
+from earmark.scenes.rooms import save_room, simulate
 
 with job(snakemake) as (settings, output):
     rt60 = Condition.parse(snakemake.wildcards.room).rt60

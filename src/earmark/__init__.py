@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from earmark.commands.threshold import threshold as threshold
     from earmark.commands.train import train as train
     from earmark.errors import EarmarkError as EarmarkError
-    from earmark.systems.model import Model as Model
+    from earmark.model.model import Model as Model
 
 _VERBS = ("adapt", "check", "detect", "init", "predict", "run", "threshold", "train")
 _HOMES = {verb: f"commands.{verb}" for verb in _VERBS} | {
     "EarmarkError": "errors",
-    "Model": "systems.model",
+    "Model": "model.model",
 }
 __all__ = list(_HOMES)
 

@@ -10,16 +10,16 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_curve
 from earmark.corpus.splits import Fold
 from earmark.evaluation.adapting import stream_halves
 from earmark.evaluation.bootstrap import GroupBootstrap, interval
-from earmark.evaluation.calibration import calibrate
 from earmark.evaluation.design import Cell, Claim, Design
 from earmark.evaluation.metrics import detection_errors, recognition_rates
 from earmark.evaluation.scores import Scores, score_folds
 from earmark.evaluation.summary import Summary
-from earmark.evaluation.training import TrainingSet
-from earmark.systems.asst import Asst
-from earmark.systems.duration import Duration
-from earmark.systems.model import Model
-from earmark.systems.registry import describe
+from earmark.methods.asst.system import Asst
+from earmark.methods.duration import Duration
+from earmark.methods.registry import describe
+from earmark.model.calibration import calibrate
+from earmark.model.model import Model
+from earmark.model.training import TrainingSet
 
 
 def trials(count, seed, separation=2.0):

@@ -4,12 +4,12 @@ from scipy.signal import sawtooth
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.levels import at_standard_level
-from earmark.conditions.noise import add_noise
 from earmark.features import pooling
 from earmark.features.descriptor import extract
 from earmark.features.foreground import HOP, find_foreground
 from earmark.features.modulation import roughness
 from earmark.features.settings import FrontEnd
+from earmark.scenes.noise import add_noise
 
 SECONDS = np.arange(SAMPLE_RATE) / SAMPLE_RATE
 

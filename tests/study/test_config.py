@@ -5,10 +5,10 @@ import pytest
 from pydantic import BaseModel
 
 from earmark.errors import EarmarkError
+from earmark.methods.registry import method_class
 from earmark.study import config
 from earmark.study.fingerprints import code_digest
 from earmark.study.plan import Plan
-from earmark.systems.registry import method_class
 
 VALID = """
 corpora:

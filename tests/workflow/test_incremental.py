@@ -120,7 +120,7 @@ def test_a_changed_clip_reruns_its_corpus_and_no_other(study, change):
 
 
 def test_an_edited_module_reruns_the_rules_that_use_it(study):
-    module = study.code / "src/earmark/systems/duration.py"
+    module = study.code / "src/earmark/methods/duration.py"
     module.write_text(module.read_text().replace("-0.5 * distances", "0.5 * distances"))
     assert study.work() == {
         "train_folds/two/folds/duration/clean/1of1",

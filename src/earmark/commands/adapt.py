@@ -12,16 +12,16 @@ from earmark.audio.levels import at_standard_level, strip_silence
 from earmark.audio.stream import mono_blocks, regroup
 from earmark.commands.corpora import Corpus, prepared, training_noises
 from earmark.commands.inputs import Audio, PathLike, as_model, inputs, require_writable
-from earmark.conditions.names import COPIES
 from earmark.detection.segmenter import segments
 from earmark.errors import EarmarkError
 from earmark.evaluation.adapting import adapt_on
-from earmark.evaluation.calibration import calibrate
+from earmark.methods.asst.system import Asst
+from earmark.methods.registry import method_of
+from earmark.methods.robust.system import Robust
+from earmark.model.calibration import calibrate
+from earmark.model.model import Model
+from earmark.scenes.names import COPIES
 from earmark.seeds import generator
-from earmark.systems.asst import Asst
-from earmark.systems.model import Model
-from earmark.systems.registry import method_of
-from earmark.systems.robust import Robust
 
 _PIECE_SECONDS = 5
 _LONGEST_CLIP_SECONDS = 20

@@ -11,19 +11,19 @@ import soundfile
 
 from earmark.arrays import Array
 from earmark.commands.inputs import Audio, PathLike, inputs
-from earmark.conditions.copies import augmented_copy
-from earmark.conditions.loading import read_noise
-from earmark.conditions.noise import Noise
-from earmark.conditions.sources import named_files
 from earmark.console import Bar
 from earmark.corpus.ingest import ingest
 from earmark.corpus.listing import CorpusSource, Entry
 from earmark.errors import EarmarkError
-from earmark.evaluation.training import TrainingSet
+from earmark.methods.base import Clips, System
+from earmark.model.model import require_classes
+from earmark.model.training import TrainingSet
 from earmark.parallel import ordered_map
+from earmark.scenes.copies import augmented_copy
+from earmark.scenes.loading import read_noise
+from earmark.scenes.noise import Noise
+from earmark.scenes.sources import named_files
 from earmark.storage.ragged import Ragged
-from earmark.systems.base import Clips, System
-from earmark.systems.model import require_classes
 
 Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label
 

@@ -13,7 +13,7 @@ from earmark.audio.stream import mono_blocks
 from earmark.commands.inputs import STDIN, Audio, Input, OnError, PathLike, as_model, inputs, report
 from earmark.detection.events import Event, events
 from earmark.errors import EarmarkError
-from earmark.systems.model import Model
+from earmark.model.model import Model
 
 
 def detect(

@@ -9,9 +9,9 @@ from pathlib import Path
 import jinja2
 
 from earmark.commands.inputs import PathLike
-from earmark.conditions.sources import as_name, named_files
 from earmark.corpus.listing import CorpusSource
 from earmark.errors import EarmarkError
+from earmark.scenes.sources import as_name, named_files
 from earmark.study.location import WORKFLOW
 
 _GENERATED = ("babble", "traffic")

@@ -14,7 +14,7 @@ from earmark.arrays import Array
 from earmark.audio.decode import Recording, from_array, open_pipe, open_recording
 from earmark.audio.finding import recordings
 from earmark.errors import EarmarkError
-from earmark.systems.model import Model
+from earmark.model.model import Model
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Array | io.BufferedIOBase

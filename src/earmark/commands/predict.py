@@ -8,8 +8,8 @@ from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.clips import whole_clip
 from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs, report
 from earmark.errors import EarmarkError
+from earmark.model.model import Model
 from earmark.parallel import ordered_map
-from earmark.systems.model import Model
 
 _BATCH = 32
 

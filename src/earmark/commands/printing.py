@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from earmark.commands.predict import Prediction
     from earmark.corpus.audit import Audit
     from earmark.detection.events import Event
-    from earmark.systems.model import Model
+    from earmark.model.model import Model
 
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
 

@@ -8,7 +8,7 @@ from earmark.audio.stream import mono_blocks
 from earmark.commands.inputs import Audio, PathLike, as_model, inputs, require_writable
 from earmark.detection.events import budgeted_thresholds, candidates
 from earmark.errors import EarmarkError
-from earmark.systems.model import Model
+from earmark.model.model import Model
 
 
 def threshold(

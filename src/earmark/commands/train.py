@@ -7,13 +7,13 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE
 from earmark.commands.corpora import Corpus, prepared, training_noises
 from earmark.commands.inputs import PathLike, require_writable
-from earmark.conditions.names import COPIES
 from earmark.console import Bar
 from earmark.corpus.folds import DEFAULT_FOLDS, fewest_groups
 from earmark.errors import EarmarkError, unknown
-from earmark.evaluation.calibration import deployable
-from earmark.systems.model import Model
-from earmark.systems.registry import TRAINS_AUGMENTED, describe, method_class
+from earmark.methods.registry import TRAINS_AUGMENTED, describe, method_class
+from earmark.model.calibration import deployable
+from earmark.model.model import Model
+from earmark.scenes.names import COPIES
 
 _METHODS = ("robust", "sep", "asst")
 

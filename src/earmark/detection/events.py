@@ -8,7 +8,7 @@ import numpy as np
 from earmark.arrays import Signal
 from earmark.audio.levels import strip_silence
 from earmark.detection.segmenter import segments
-from earmark.systems.model import DEFAULT_THRESHOLD, Model
+from earmark.model.model import DEFAULT_THRESHOLD, Model
 
 
 @dataclass(frozen=True)

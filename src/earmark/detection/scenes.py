@@ -8,12 +8,12 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RANGE_DB, active_power, power
-from earmark.conditions.render import Renderer
 from earmark.corpus.manifest import Manifest
 from earmark.detection.events import candidates
+from earmark.methods.base import Clips
+from earmark.model.model import Model
+from earmark.scenes.render import Renderer
 from earmark.seeds import generator
-from earmark.systems.base import Clips
-from earmark.systems.model import Model
 
 _MARGIN_SECONDS = 2.0
 

@@ -9,13 +9,13 @@ from earmark.audio.levels import at_standard_level
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Fold
 from earmark.evaluation.scores import Scores
-from earmark.evaluation.training import TrainingSet
+from earmark.methods.base import Clips
+from earmark.methods.robust.adaptation import Adaptation, Labelled, adapt_robust
+from earmark.methods.robust.system import Robust
+from earmark.model.model import Model
+from earmark.model.training import TrainingSet
 from earmark.seeds import generator
 from earmark.storage.ragged import Selection
-from earmark.systems.adaptation import Adaptation, Labelled, adapt_robust
-from earmark.systems.base import Clips
-from earmark.systems.model import Model
-from earmark.systems.robust import Robust
 
 
 def stream_halves(manifest: Manifest, rows: Array, order: str, seed: int) -> tuple[Array, Array]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.corpus.splits import Fold
+from earmark.model.model import Model
 from earmark.storage.sheets import read_sheet, write_sheet
-from earmark.systems.model import Model
 
 _COSTS = ("support_vectors", "multiply_adds")
 

@@ -9,10 +9,10 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Fold
+from earmark.methods.base import Clips
+from earmark.model.model import Model
 from earmark.seeds import generator
 from earmark.storage.sheets import read_sheet, write_sheet
-from earmark.systems.base import Clips
-from earmark.systems.model import Model
 
 _SCORE = "score_"
 

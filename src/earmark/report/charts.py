@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from earmark.arrays import Array
-from earmark.conditions.names import Condition
 from earmark.detection.trials import Trials
 from earmark.evaluation.design import Cell
 from earmark.evaluation.metrics import error_tradeoff
 from earmark.evaluation.scores import Scores
 from earmark.report.results import METRICS, Results
 from earmark.report.style import line_style, new_figure, shade_grid, side_legend
+from earmark.scenes.names import Condition
 
 _DET_TICKS = (0.2, 1, 2, 5, 10, 20, 40, 60)
 _MOST_ERROR_BARS = 8

@@ -8,11 +8,11 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.export import write_audio
-from earmark.conditions.render import Renderer
 from earmark.corpus.manifest import Manifest
 from earmark.features.stft import magnitudes
+from earmark.methods.base import Clips
 from earmark.report.style import draw_spectrogram, new_figure
-from earmark.systems.base import Clips
+from earmark.scenes.render import Renderer
 
 _IDEAL_SECONDS, _MOST_SECONDS = 1.5, 4
 

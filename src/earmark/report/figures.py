@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from earmark.detection.trials import Trials
 from earmark.evaluation.design import Cell
 from earmark.evaluation.scores import Scores
+from earmark.methods.asst.system import Asst
+from earmark.methods.base import Clips
+from earmark.model.model import Model
 from earmark.report import charts, structure
 from earmark.report.results import Results
-from earmark.systems.asst import Asst
-from earmark.systems.base import Clips
-from earmark.systems.model import Model
 
 Learned = tuple[Model, Clips]  # one fold's model, and the corpus's clean audio
 

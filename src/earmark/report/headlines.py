@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from earmark.conditions.names import CLEAN
 from earmark.evaluation.metrics import HIGHER_IS_BETTER
 from earmark.report.results import METRICS, Results, interval_of
+from earmark.scenes.names import CLEAN
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.methods.asst.system import Asst
 from earmark.report.style import COLOURS, draw_spectrogram, new_figure
-from earmark.systems.asst import Asst
 
 _MOST_FILTERS = 9
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
-from earmark.conditions.names import AUGMENTED
 from earmark.errors import EarmarkError, unknown
+from earmark.methods.registry import TRAINS_AUGMENTED, Spec, describe, method_class
+from earmark.scenes.names import AUGMENTED
 from earmark.study.config import ConditionName, Study
 from earmark.study.reading import Strict, read_yaml, validated
-from earmark.systems.registry import TRAINS_AUGMENTED, Spec, describe, method_class
 
 _KINDS = {"method", "fuse", "adapt"}
 

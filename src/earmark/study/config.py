@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal, Self
 from annotated_types import Ge, Gt, Interval, MinLen
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
-from earmark.conditions.names import AUGMENTED, CLEAN, COPIES, Condition
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError
 from earmark.evaluation.metrics import FALSE_ALARM_COST, MISS_COST
 from earmark.features.settings import FrontEnd
+from earmark.scenes.names import AUGMENTED, CLEAN, COPIES, Condition
 from earmark.study.reading import Strict, merged, read_yaml, validated
 
 VERSION = 1

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from earmark.conditions.names import AUGMENTED, Condition
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.evaluation.design import Cell, Claim, Design, headline_metric
+from earmark.scenes.names import AUGMENTED, Condition
 from earmark.study import config
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import MATCHED, Experiment, Study

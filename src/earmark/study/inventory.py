@@ -5,16 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from earmark.conditions.sources import files_of
 from earmark.corpus.download import Download
 from earmark.corpus.folds import DEFAULT_FOLDS
 from earmark.corpus.listing import CorpusSource, Entry
 from earmark.corpus.lists import read_list
 from earmark.errors import EarmarkError, unknown
+from earmark.scenes.sources import files_of
+from earmark.scenes.synthetic.corpora import CORPORA
+from earmark.scenes.synthetic.noises import NOISES
 from earmark.study.config import DATA_DIR, Study
 from earmark.study.fingerprints import digest, files_digest
-from earmark.synthetic.corpora import CORPORA
-from earmark.synthetic.noises import NOISES
 
 
 class Inventory:

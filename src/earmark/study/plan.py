@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from earmark.conditions.names import AUGMENTED, CLEAN
 from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
+from earmark.scenes.names import AUGMENTED, CLEAN
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import load_study
 from earmark.study.experiments import design, noises_in

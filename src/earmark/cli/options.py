@@ -1,0 +1,33 @@
+"""Arguments that several verbs share."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from earmark.console import say
+from earmark.errors import EarmarkError
+
+Corpus = Annotated[str, Argument(help="A folder of class folders, or a CSV of path and label.")]
+Model = Annotated[str, Argument(help="A file made by `earmark train`.")]
+Paths = Annotated[list[str], Argument(help="Recordings or folders; - reads stdin.")]
+Output = Annotated[str, Option("--output", "-o", help="The model file to write.")]
+Noise = Annotated[str | None, Option(help="Noise: a recording, a folder or a CSV.")]
+Groups = Annotated[
+    str | None, Option(help="A regular expression that finds a file's group in its name.")
+]
+Background = Annotated[list[str] | None, Option(help="A class that is never an event. Repeatable.")]
+Rate = Annotated[int, Option(help="Sample rate of raw 16-bit PCM on stdin.")]
+
+
+class Faults(list[EarmarkError]):
+    """Names each bad file as it is met, and fails the command at the end."""
+
+    def note(self, error: EarmarkError) -> None:
+        say(f"earmark: {error}")
+        self.append(error)
+
+    def finish(self) -> None:
+        sys.stdout.flush()
+        raise typer.Exit(1 if self else 0)

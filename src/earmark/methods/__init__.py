@@ -1,0 +1,1 @@
+"""Classifiers of clips, one folder each."""

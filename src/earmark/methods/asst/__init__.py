@@ -1,0 +1,1 @@
+"""Ng et al.'s home-sound recogniser."""

@@ -1,0 +1,39 @@
+"""Fisher's criterion, and the discriminative filter of Ng et al.'s Algorithm 1."""
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.methods.base import Clips
+
+
+def fisher_ratio(samples: Array, positive: Array, shrinkage: float) -> Array:
+    """`d' S^-1 d` between two classes of `samples` (..., clips, dimensions).
+
+    A few dozen clips cannot fill the pooled scatter S, so it is shrunk towards a scaled identity.
+    """
+    first, second = samples[..., positive, :], samples[..., ~positive, :]
+    means = first.mean(axis=-2, keepdims=True), second.mean(axis=-2, keepdims=True)
+    residues = np.concatenate([first - means[0], second - means[1]], axis=-2)
+    scatter = (residues.mT @ residues).astype(float) / max(len(positive) - 2, 1)
+    size = scatter.shape[-1]
+    typical = np.trace(scatter, axis1=-2, axis2=-1)[..., None, None] / size + 1e-12
+    shrunk = (1 - shrinkage) * scatter + shrinkage * typical * np.eye(size)
+    difference = (means[0] - means[1]).astype(float)
+    return np.asarray((difference @ np.linalg.solve(shrunk, difference.mT))[..., 0, 0])
+
+
+def equal_length_subbands(spectra: Clips, most_frames: int) -> Array:
+    """The clips averaged in time down to the shortest, shaped (bins, clips, frames)."""
+    frames = min(most_frames, *(len(clip) for clip in spectra))
+    resampled = []
+    for clip in spectra:
+        edges = np.arange(frames + 1) * len(clip) // frames
+        widths = np.diff(edges).astype(np.float32)
+        resampled.append(np.add.reduceat(clip, edges[:-1]) / widths[:, None])
+    return np.ascontiguousarray(np.stack(resampled).transpose(2, 0, 1))
+
+
+def discriminative_filter(subbands: Array, positive: Array, shrinkage: float) -> Array:
+    """A weight for each bin, in proportion to how well it separates the classes; they sum to 1."""
+    ratios = fisher_ratio(subbands, positive, shrinkage) + 1e-12
+    return np.asarray(ratios / ratios.sum(), np.float32)

@@ -1,0 +1,53 @@
+"""Score fusion: Lei and Mak's Eqs. 2 and 3."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.methods.base import Clips, System
+from earmark.methods.registry import Spec, build, method_class
+
+
+def fuse(scores: Iterable[Array], weights: Sequence[float]) -> Array:
+    return np.asarray(sum(part * weight for part, weight in zip(scores, weights, strict=True)))
+
+
+@dataclass(eq=False, kw_only=True)
+class Fusion(System):
+    """Several systems in one deployable model. Experiments fuse score files instead."""
+
+    parts: list[Spec] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+
+    @property
+    def features(self) -> str:  # type: ignore[override]
+        return method_class(self.parts[0]["method"]).features
+
+    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+        self._fitted = [
+            build(part).fit(clips, self.classes_[targets], groups) for part in self.parts
+        ]
+
+    def decision_function(self, clips: Clips) -> Array:
+        return fuse((part.decision_function(clips) for part in self._fitted), self.weights)
+
+    def cost(self, frames: float) -> tuple[int, float]:
+        vectors, operations = zip(*(part.cost(frames) for part in self._fitted), strict=True)
+        return sum(vectors), sum(operations)
+
+    def learned(self) -> dict[str, Array]:
+        return super().learned() | {
+            f"{index}.{name}": array
+            for index, part in enumerate(self._fitted)
+            for name, array in part.learned().items()
+        }
+
+    def restore(self, learned: Mapping[str, Array]) -> None:
+        self.classes_ = learned["classes_"]
+        self._fitted = [build(part) for part in self.parts]
+        for index, part in enumerate(self._fitted):
+            prefix = f"{index}."
+            names = [name for name in learned if name.startswith(prefix)]
+            part.restore({name.removeprefix(prefix): learned[name] for name in names})

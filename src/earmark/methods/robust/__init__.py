@@ -1,0 +1,1 @@
+"""earmark's own classifier, for noise that training never heard."""

@@ -1,0 +1,42 @@
+"""Weighted ridge regression with a Gaussian kernel, expanded over a fixed set of centres."""
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.methods.rbf import factors, kernel, weighted_sums
+
+_BLOCK = 2048
+_ROUNDING = 5e-8  # of the normal matrix's trace; float32 products are wrong by about this much
+
+
+def fit_ridge(
+    points: Array, wanted: Array, weights: Array, centres: Array, ridge: float
+) -> tuple[Array, Array]:
+    """Coefficients (centres, outputs) and an unpenalised bias, for the kernel `exp(-d^2)`.
+
+    With every point as a centre this is exact kernel ridge regression; with fewer it is the
+    Nyström approximation, whose memory does not grow with the points.
+    """
+    left, right = factors(centres, 1.0)
+    among_centres = kernel(left, right)
+    offset = among_centres.mean(axis=0)  # taking it out spares float32 the largest eigenvalue
+    size = len(centres) + 1
+    normal, moments = np.zeros((size, size)), np.zeros((size, wanted.shape[1]))
+    for start in range(0, len(points), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        roots = np.sqrt(weights[block, None], dtype=np.float32)
+        design = np.ones((len(roots), size), np.float32)
+        np.subtract(kernel(factors(points[block], 1.0)[0], right), offset, out=design[:, :-1])
+        design *= roots
+        normal += design.T @ design
+        moments += design.T @ (roots * wanted[block]).astype(np.float32)
+    normal[:-1, :-1] += ridge * among_centres
+    diagonal = np.arange(len(centres))
+    normal[diagonal, diagonal] += _ROUNDING * normal[diagonal, diagonal].sum() + 1e-5
+    solution = np.linalg.solve(normal, moments)
+    return solution[:-1].astype(np.float32), solution[-1] - offset @ solution[:-1]
+
+
+def expand(points: Array, centres: Array, coefficients: Array) -> Array:
+    """The regression's value at `points`, less its bias."""
+    return weighted_sums(factors(points, 1.0)[0], factors(centres, 1.0)[1], coefficients)

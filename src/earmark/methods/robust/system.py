@@ -1,0 +1,110 @@
+"""The default system: two kernel ridge regressions on one descriptor a clip, averaged."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from annotated_types import Ge, Gt, Interval
+
+from earmark.arrays import Array
+from earmark.methods.base import Clips, System
+from earmark.methods.robust.kernel_ridge import expand, fit_ridge
+from earmark.methods.robust.stability import count_versions, stable_directions
+from earmark.seeds import generator
+
+_LEAST_SPREAD = 0.01  # so that a feature that hardly moves in training cannot swamp the rest later
+
+
+@dataclass(eq=False, kw_only=True)
+class Robust(System):
+    """One regression sees the whole descriptor, and the other its most stable directions.
+
+    Scores aim at +1 for a clip's class and -1 for the others. `fit` recognises augmented copies
+    by their labels and groups, which repeat those of the clean clips.
+    """
+
+    features = "descriptor"
+
+    gamma: Annotated[float, Gt(0)] = 0.5  # for points whose mean squared norm is 1
+    ridge: Annotated[float, Gt(0)] = 0.15
+    centres: Annotated[int, Interval(ge=2, le=8000)] = 1200  # of each regression
+    stable_dimensions: Annotated[int, Ge(1)] = 80
+    balance: Annotated[float, Interval(ge=0, le=1)] = 0.5  # 1 weighs all classes equally
+
+    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+        whole = np.concatenate(list(clips), dtype=np.float32)
+        self.mean_ = whole.mean(axis=0, dtype=np.float64).astype(np.float32)
+        whole -= self.mean_
+        self.scale_ = 1 / np.maximum(np.sqrt(_mean_squares(whole)), _LEAST_SPREAD)
+        whole *= self.scale_
+        self.projection_ = stable_directions(
+            whole, count_versions(targets, groups), self.stable_dimensions
+        )
+        stable = whole @ self.projection_
+        whole_gain, stable_gain = self._gain(whole), self._gain(stable)
+        whole *= whole_gain
+        stable *= stable_gain
+        self.scale_ *= whole_gain
+        self.projection_ *= stable_gain / whole_gain
+
+        wanted, weights = self._wanted(targets), self._weights(targets)
+        self.whole_centres_ = whole[self._draw_centres(weights, "whole")]
+        self.stable_centres_ = stable[self._draw_centres(weights, "stable")]
+        self.whole_coefficients_, whole_bias = fit_ridge(
+            whole, wanted, weights, self.whole_centres_, self.ridge
+        )
+        self.stable_coefficients_, stable_bias = fit_ridge(
+            stable, wanted, weights, self.stable_centres_, self.ridge
+        )
+        self.bias_ = whole_bias + stable_bias
+
+    def decision_function(self, clips: Clips) -> Array:
+        whole, stable = self._views(clips)
+        total = expand(whole, self.whole_centres_, self.whole_coefficients_)
+        total += expand(stable, self.stable_centres_, self.stable_coefficients_)
+        return np.asarray((total + self.bias_) / 2)
+
+    def corrected(self, clips: Clips, targets: Array, ridge: float) -> Self:
+        """A copy that has also learned its own errors on `clips`; `targets` index `classes_`."""
+        errors = self._wanted(targets) - self.decision_function(clips)
+        weights = self._weights(targets)
+        whole, stable = self._views(clips)
+        whole_extra, whole_bias = fit_ridge(whole, errors, weights, whole, ridge)
+        stable_extra, stable_bias = fit_ridge(stable, errors, weights, stable, ridge)
+        copy = deepcopy(self)
+        copy.whole_centres_ = np.concatenate([self.whole_centres_, whole])
+        copy.stable_centres_ = np.concatenate([self.stable_centres_, stable])
+        copy.whole_coefficients_ = np.concatenate([self.whole_coefficients_, whole_extra])
+        copy.stable_coefficients_ = np.concatenate([self.stable_coefficients_, stable_extra])
+        copy.bias_ = self.bias_ + whole_bias + stable_bias
+        return copy
+
+    def cost(self, frames: float) -> tuple[int, float]:
+        stored = len(self.whole_centres_) + len(self.stable_centres_)
+        products = self.projection_.size + self.whole_centres_.size + self.stable_centres_.size
+        return stored, float(products + stored * len(self.classes_))
+
+    def _views(self, clips: Clips) -> tuple[Array, Array]:
+        rows = np.array([clip[0] for clip in clips], np.float32).reshape(-1, len(self.mean_))
+        whole = (rows - self.mean_) * self.scale_
+        return whole, whole @ self.projection_
+
+    def _gain(self, points: Array) -> float:
+        return float(np.sqrt(self.gamma / max(_mean_squares(points).sum(), 1e-6)))
+
+    def _wanted(self, targets: Array) -> Array:
+        return np.asarray(2 * np.eye(len(self.classes_), dtype=np.float32)[targets] - 1)
+
+    def _weights(self, targets: Array) -> Array:
+        weights = np.bincount(targets)[targets] ** -float(self.balance)
+        return np.asarray(weights / weights.mean())
+
+    def _draw_centres(self, weights: Array, view: str) -> Array:
+        """Rows drawn in proportion to their weight, so that a rare class keeps some."""
+        waits = generator(self.seed, "centres", view).exponential(size=len(weights)) / weights
+        return waits.argsort()[: self.centres]
+
+
+def _mean_squares(points: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->j", points, points) / len(points))

@@ -1,0 +1,1 @@
+"""Lei and Mak's scream detector."""

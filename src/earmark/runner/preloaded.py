@@ -1,0 +1,22 @@
+"""What the process that forks jobs loads once."""
+
+import gc
+import signal
+from importlib import import_module
+
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends jobs without a traceback from each
+
+for module in (
+    "snakemake.iocontainers",
+    "snakemake.logging",
+    "earmark.cli",
+    "earmark.scenes.render",
+    "earmark.evaluation.folders",
+    "earmark.evaluation.summary",
+    "earmark.methods.sep.system",
+):
+    import_module(module)
+
+# numba does most of its starting up on its first call.
+import_module("earmark.features.settings").FrontEnd().extract("cepstra", [1.0, -1.0])
+gc.freeze()  # or the collector would touch, and so copy, every page in every job

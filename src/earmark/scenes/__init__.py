@@ -1,0 +1,1 @@
+"""Noise, rooms, augmentation, and scenes mixed from them."""

@@ -1,0 +1,66 @@
+"""Simulated rooms, calibrated to a measured reverberation time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyroomacoustics as pra
+
+from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.errors import EarmarkError
+from earmark.scenes.noise import Side
+from earmark.seeds import generator
+
+POSITIONS_A_SIDE = 3
+_SIZE_METRES = np.array([7.0, 5.5, 3.4])
+_TOLERANCE = 0.02
+_MAX_STEPS = 12
+
+
+def measure_rt60(response: Signal) -> float:
+    """T30: the time to fall from -5 to -35 dB, doubled."""
+    return float(pra.experimental.measure_rt60(response, fs=SAMPLE_RATE, decay_db=30))
+
+
+def simulate(rt60: float, side: Side, seed: int) -> list[Signal]:
+    """Responses of one room. The two sides stand at different places in it."""
+    pra.constants.set("num_threads", 1)  # the sums' order, and so their rounding, depends on it
+    # Very dry rooms must be small; very live ones must be large, or their images fill memory.
+    size = _SIZE_METRES * np.clip(1.0, rt60 / 0.7, rt60 / 0.25)
+    absorption, order = pra.inverse_sabine(rt60, size)
+    rng = generator(seed, "room", side)
+    responses = []
+    for _ in range(POSITIONS_A_SIDE):
+        source, microphone = _positions(rng) * size
+        for _ in range(_MAX_STEPS):
+            room = pra.ShoeBox(
+                size, fs=SAMPLE_RATE, materials=pra.Material(absorption), max_order=order
+            )
+            room.add_source(source).add_microphone(microphone).compute_rir()
+            response = room.rir[0][0].astype(np.float32)
+            ratio = measure_rt60(response) / rt60
+            if abs(ratio - 1) <= _TOLERANCE:
+                break
+            absorption = 1 - (1 - absorption) ** ratio
+        else:
+            raise EarmarkError(f"no room reached an RT60 of {rt60} s. Choose a nearby value.")
+        responses.append(response)
+    return responses
+
+
+def share_measured(responses: Sequence[Signal], side: Side) -> list[Signal]:
+    """Alternate responses go to each side; a room measured once serves both."""
+    return list(responses[side == "test" :: 2]) or list(responses)
+
+
+def save_room(path: Path, responses: Sequence[Signal]) -> None:
+    """Each response in order, and their measured RT60s."""
+    np.savez(path, *responses, rt60=[measure_rt60(response) for response in responses])
+
+
+def _positions(rng: np.random.Generator) -> Array:
+    """A source and a microphone, as shares of the room's size, clear of walls and each other."""
+    while True:
+        pair = rng.uniform([0.15, 0.15, 0.3], [0.85, 0.85, 0.55], (2, 3))
+        if 0.25 < np.linalg.norm(pair[0] - pair[1]) < 0.6:
+            return pair

@@ -1,0 +1,80 @@
+"""What holds for every method, and for the files that store them."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import made
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import earmark
+from earmark.errors import EarmarkError
+from earmark.methods.registry import METHODS, describe, method_class
+from earmark.methods.sep.system import Sep
+from earmark.model.model import Model
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def untrained(method):
+    if method == "fusion":
+        parts = [describe(Sep(cepstra=one)) for one in ("mfcc", "gfcc")]
+        return method_class(method)(parts=parts, weights=[0.3, 0.7])
+    return method_class(method)()
+
+
+@pytest.mark.parametrize("kinds", [("whistle", "knock"), ("whistle", "knock", "hum")], ids=len)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_path):
+    system, labels = untrained(method), np.resize(kinds, 36)
+    signals = [
+        made.sound(kind, seed, 0.4 * 1.6 ** kinds.index(kind)) for seed, kind in enumerate(labels)
+    ]
+    clips = [
+        system.front_end.extract(system.features, one + made.noise(len(one) / made.RATE))
+        for one in signals
+    ]
+    settings = system.get_params()
+    scores = system.fit(clips[:24], labels[:24]).decision_function(clips[24:])
+    assert system.get_params() == settings
+    assert scores.shape == (12, len(kinds))
+    assert (system.predict(clips[24:]) == labels[24:]).mean() > 0.9
+    np.testing.assert_allclose(system.decision_function(clips[-1:]), scores[-1:], atol=1e-4)
+    np.testing.assert_array_equal(
+        clone(system).fit(clips[:24], labels[:24]).decision_function(clips[24:]), scores
+    )
+    Model(system).save(tmp_path / "model")
+    np.testing.assert_allclose(
+        Model.load(tmp_path / "model").system.decision_function(clips[24:]), scores, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("method", ["robust", "sep", "asst"])
+def test_files_of_format_1_give_the_scores_that_they_gave_when_written(method):
+    expected = json.loads((FIXTURES / "format1.json").read_text())[method]
+    found = earmark.predict(
+        FIXTURES / f"format1-{method}.earmark", [made.take(kind, 50) for kind in expected]
+    )
+    for prediction, (kind, scores) in zip(found, expected.items(), strict=True):
+        assert prediction.label == kind
+        assert prediction.scores == pytest.approx(scores, abs=2e-3)
+
+
+def test_damaged_foreign_and_newer_files_are_refused(model_file, tmp_path):
+    content, path = model_file.read_bytes(), tmp_path / "bad.npz"
+    flipped = bytearray(content)
+    flipped[len(content) // 2] ^= 0xFF
+    for damaged in (b"", b"text", content[:-99], bytes(flipped)):
+        path.write_bytes(damaged)
+        with pytest.raises(EarmarkError, match="damaged, or is not"):
+            Model.load(path)
+    np.savez(path, header=np.array([{"pickled": True}]))
+    with pytest.raises(EarmarkError, match="damaged, or is not"):
+        Model.load(path)
+    with zipfile.ZipFile(model_file) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'"version": 1', b'"version": 2'))
+    with pytest.raises(EarmarkError, match=r"version 2.*Upgrade"):
+        Model.load(path)
