@@ -1,10 +1,10 @@
 import struct
+import tracemalloc
 
-import av
 import made
 import numpy as np
 import pytest
-import soxr
+from audio.made_files import encode
 
 from earmark.audio import clips
 from earmark.audio.clips import read_spans, whole_clip
@@ -33,17 +33,6 @@ def likeness(one, other):
     return products.max() / np.linalg.norm(one) / np.linalg.norm(other)
 
 
-def encode(path, container, codec, signal=SIGNAL, **options):
-    with av.open(str(path), "w", format=container, options=options) as file:
-        stream = file.add_stream(codec, rate=48_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(
-            soxr.resample(signal, made.RATE, 48_000)[None], "fltp", "mono"
-        )
-        frame.sample_rate = 48_000
-        file.mux([*stream.encode(frame), *stream.encode(None)])
-    return path
-
-
 @pytest.mark.parametrize(
     ("container", "subtype"),
     [
@@ -61,7 +50,9 @@ def test_formats_agree_whatever_the_extension(tmp_path, clean, container, subtyp
     ("container", "codec"), [("ipod", "aac"), ("webm", "libopus"), ("adts", "aac")]
 )
 def test_phone_and_browser_recordings_agree(tmp_path, clean, container, codec):
-    assert likeness(read_clip(encode(tmp_path / "named.wav", container, codec)), clean) > 0.98
+    assert (
+        likeness(read_clip(encode(tmp_path / "named.wav", container, codec, SIGNAL)), clean) > 0.98
+    )
 
 
 @pytest.mark.parametrize("rate", [8_000, 22_050, 44_100, 192_000])
@@ -176,3 +167,14 @@ def test_clips_shorter_than_a_frame_or_the_delta_window_have_features(tmp_path, 
     features = FrontEnd().extract(kind, signal)
     assert len(features) >= 1
     assert np.isfinite(features).all()
+
+
+def test_a_clip_needs_less_than_twice_the_memory_of_its_samples(tmp_path):
+    samples = np.outer(made.noise(360, 0.1), [1, 0.5]).astype(np.float32)
+    path = made.write(tmp_path / "a.wav", samples, 96_000)
+    tracemalloc.start()
+    try:
+        assert len(read_clip(path)) == pytest.approx(60 * made.RATE, abs=1)
+        assert tracemalloc.get_traced_memory()[1] < 2 * samples.nbytes
+    finally:
+        tracemalloc.stop()

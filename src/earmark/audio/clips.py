@@ -9,7 +9,8 @@ import soxr
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
-from earmark.audio.decode import Recording, open_recording
+from earmark.audio.decode import open_recording
+from earmark.audio.recording import Recording
 from earmark.errors import EarmarkError
 
 MAX_CLIP_SECONDS = 600
@@ -51,7 +52,7 @@ def _cut(recording: Recording, spans: Sequence[Span]) -> list[DecodedClip | str]
         try:
             if isinstance(pieces, str):
                 raise EarmarkError(pieces)
-            clips[index] = _prepare(np.concatenate(pieces), recording.rate)
+            clips[index] = _prepare(pieces, recording.rate)
         except EarmarkError as error:
             clips[index] = f"{_describe(spans[index])}{error}"
     return [clips[index] for index in range(len(spans))]
@@ -72,7 +73,7 @@ def _collect(
     lasts = np.maximum(lasts, firsts + 1)
     pieces: dict[int, list[Array]] = {index: [] for index in range(len(spans))}
     position = 0
-    for block in recording.blocks:
+    for block in filter(len, recording.blocks):
         reached = position + len(block)
         for index in (
             pieces.keys() & np.flatnonzero((firsts < reached) & (lasts > position)).tolist()
@@ -98,20 +99,40 @@ def _collect(
         yield index, outside if overruns or not rest else rest
 
 
-def _prepare(samples: Array, rate: int) -> DecodedClip:
-    levels.require_finite(samples)
-    magnitudes = np.abs(samples)
-    peak = magnitudes.max()
-    clipped = np.count_nonzero(magnitudes >= 0.999 * peak) / samples.size if peak > 0.98 else 0.0
-    channels = samples.shape[1]
-    mono = samples[:, 0]
-    if channels > 1:
-        mono = samples @ levels.mixing_weights(levels.channel_covariance(samples))
+def _clipped_fraction(pieces: list[Array]) -> float:
+    peak = max(max(piece.max(), -piece.min()) for piece in pieces)
+    if peak <= 0.98:
+        return 0.0
+    clipped = sum(np.count_nonzero(np.abs(piece) >= 0.999 * peak) for piece in pieces)
+    return float(clipped / sum(piece.size for piece in pieces))
+
+
+def _mix(pieces: list[Array]) -> Signal:
+    """Empties `pieces` as it goes, since a long clip at a high rate fills much of the memory."""
+    if pieces[0].shape[1] > 1:
+        sums = sum(np.einsum("ti->i", piece, dtype=np.float64) for piece in pieces)
+        means = np.asarray(sums) / sum(map(len, pieces))
+        covariance = sum(levels.channel_covariance(piece, means) for piece in pieces)
+        weights = levels.mixing_weights(np.asarray(covariance))
+        for index, piece in enumerate(pieces):
+            pieces[index] = piece @ weights
+    mono: Signal = np.concatenate(pieces).ravel()
+    pieces.clear()
+    return mono
+
+
+def _prepare(pieces: list[Array], rate: int) -> DecodedClip:
+    for piece in pieces:
+        levels.require_finite(piece)
+    channels, clipped = pieces[0].shape[1], _clipped_fraction(pieces)
+    mono = _mix(pieces)
     mono = levels.strip_silence(mono)
     if np.ptp(mono) == 0:
         raise EarmarkError("it is silent. Remove it, or check how it was recorded.")
-    mono = (mono - np.float32(mono.mean(dtype=np.float64))) / np.ptp(mono)
+    mean, extent = np.float32(mono.mean(dtype=np.float64)), np.ptp(mono)
+    mono -= mean
+    mono /= extent
     if rate != SAMPLE_RATE:
         shortfall = max(0, 2 * rate // SAMPLE_RATE - len(mono))
-        mono = soxr.resample(np.pad(mono, (0, shortfall)), rate, SAMPLE_RATE)
-    return DecodedClip(levels.at_standard_level(mono), rate, channels, float(clipped))
+        mono = soxr.resample(np.pad(mono, (0, shortfall)) if shortfall else mono, rate, SAMPLE_RATE)
+    return DecodedClip(levels.at_standard_level(mono), rate, channels, clipped)

@@ -1,80 +1,90 @@
 """Open a recording by its content, whatever its name says, and read it block by block."""
 
-import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from earmark.arrays import Array
-from earmark.audio import wav
-from earmark.audio.finding import SIGNATURE, SIGNATURE_BYTES
+from earmark.audio import ogg, wav
+from earmark.audio.finding import FRAME_SYNC, SIGNATURE, SIGNATURE_BYTES
+from earmark.audio.reading import Lookahead, Window
+from earmark.audio.recording import (
+    BLOCK_VALUES,
+    CUT,
+    UNDECODABLE,
+    Decoded,
+    Format,
+    Gap,
+    Piece,
+    assemble,
+)
+from earmark.audio.recording import Recording as Recording
 from earmark.errors import EarmarkError
 
-MAX_CHANNELS = 64
-MIN_RATE, MAX_RATE = 4_000, 768_000
-TRUNCATED = "it is truncated: the audio stops before its stated end. Copy or export it again."
-_BLOCK_VALUES = 2**19
-_LONGEST_OGG_PAGE = 65_307
-
-
-@dataclass(frozen=True)
-class Recording:
-    """Audio as it was saved. `blocks` are float32, shaped (samples, channels)."""
-
-    rate: int
-    channels: int
-    blocks: Iterator[Array]
-    eight_bit: bool = False
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.channels <= MAX_CHANNELS:
-            raise EarmarkError(
-                f"it has {self.channels} channels; the limit is {MAX_CHANNELS}. Mix it down."
-            )
-        if not MIN_RATE <= self.rate <= MAX_RATE:
-            raise EarmarkError(
-                f"its sample rate, {self.rate} Hz, is outside {MIN_RATE} to {MAX_RATE} Hz. "
-                "Resample it."
-            )
+# What starts each part of files that were joined end to end.
+_PART_STARTS = {b"OggS": b"OggS\0\2" + bytes(8), b"fLaC": b"fLaC"}
+_STREAM_INFO = (b"\0\0\0\x22", b"\x80\0\0\x22")
+_OGG_FIRST_PAGES = 512  # bytes within which the streams of one part all begin
+_UNKNOWN_LENGTH = 2**62
+_SEVERAL_FRAMES = 8192  # bytes of MP3 or AAC
 
 
 @contextmanager
-def open_recording(path: Path) -> Iterator[Recording]:
-    """Open `path`. Any fault found while it is open is reported under its name."""
+def open_recording(path: Path, salvage: bool = False) -> Iterator[Recording]:
+    """Open `path`. Any fault found while it is open is reported under its name.
+
+    `salvage` is for callers that go on past damage. It costs Ogg files their exact rounding.
+    """
+    with faults_named(str(path)), path.open("rb", buffering=0) as opened:
+        file = Window(opened.fileno(), 0, opened.seek(0, os.SEEK_END))
+        with closing(_decode_file(path, file, salvage)) as decoded:
+            yield assemble(decoded)
+
+
+@contextmanager
+def faults_named(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            yield _choose_decoder(path, stack)
+        yield
     except FileNotFoundError:
-        raise EarmarkError(f"{path}: no such file. Correct the path or restore it.") from None
+        raise EarmarkError(f"{name}: no such file. Correct the path or restore it.") from None
     except OSError as error:
-        raise EarmarkError(f"{path}: {error.strerror}. Name a readable audio file.") from None
-    except soundfile.LibsndfileError as error:
-        raise EarmarkError(
-            f"{path}: it is truncated or damaged ({error.error_string}). Export it again."
-        ) from None
+        raise EarmarkError(f"{name}: {error.strerror}. Name a readable audio file.") from None
+    except MemoryError:
+        raise EarmarkError(f"{name}: it does not fit in memory. Use a shorter piece.") from None
     except EarmarkError as error:
-        raise EarmarkError(f"{path}: {error}") from None
+        raise EarmarkError(f"{name}: {error}") from None
 
 
-def open_pipe(stream: io.BufferedIOBase, rate: int, channels: int) -> Recording:
+def open_pipe(
+    read: Callable[[int], bytes], rate: int, channels: int, notify: Callable[[str], None]
+) -> Recording:
     """WAV if the stream starts as one, else signed 16-bit little-endian PCM."""
-    magic = stream.read(4)
-    if magic in wav.MAGIC:
-        return _pcm(stream, wav.read_header(stream))
-    head = magic + stream.read(SIGNATURE_BYTES)
-    if SIGNATURE.match(head):
-        raise EarmarkError("a stream must be WAV or raw PCM. Name the file, or decode it first.")
-    return _pcm(stream, wav.Layout(rate, channels), head)
+    stream = Lookahead(read)
+    head = stream.peek(SIGNATURE_BYTES)
+    if head[:4] in wav.MAGIC and head[8:12] != b"AVI ":
+        return assemble(wav.decode(stream, wav.read_header(stream)))
+    encoded = bool(SIGNATURE.match(head))
+    if not encoded and FRAME_SYNC.match(head):
+        from earmark.audio.containers import starts_with_frames
 
-
-def _pcm(stream: io.BufferedIOBase, layout: wav.Layout, head: bytes = b"") -> Recording:
-    blocks = wav.pcm_blocks(stream, layout, head)
-    return Recording(layout.rate, layout.channels, blocks, layout.subtype == "PCM_U8")
+        encoded = starts_with_frames(stream.peek(_SEVERAL_FRAMES))
+    if encoded:
+        raise EarmarkError(
+            "a stream must be WAV or raw PCM. "
+            "Name the file, or pipe it through `ffmpeg -i - -f wav -`."
+        )
+    recording = assemble(wav.decode(stream, wav.Layout(rate, channels)))
+    if head:
+        notify(
+            "no header, so taking it as raw signed 16-bit little-endian PCM, "
+            f"{rate} Hz, {channels} channel(s)."
+        )
+    return recording
 
 
 def from_array(samples: Array, rate: float) -> Recording:
@@ -83,7 +93,7 @@ def from_array(samples: Array, rate: float) -> Recording:
         raise EarmarkError(f"an array of shape {samples.shape} is not audio. Pass its samples.")
     table = samples.reshape(len(samples), -1)
     table = table.T if table.shape[1] > table.shape[0] else table
-    step = _BLOCK_VALUES // 8
+    step = BLOCK_VALUES // 8
     full_scale = np.float32(1)
     if table.dtype.kind != "f":  # a wide integer type often holds samples of fewer bits
         peak = max(int(table.max()), -int(table.min()))
@@ -92,48 +102,138 @@ def from_array(samples: Array, rate: float) -> Recording:
     blocks = (
         table[at : at + step].astype(np.float32) / full_scale for at in range(0, len(table), step)
     )
-    return Recording(round(rate), table.shape[1], blocks, table.itemsize == 1)
+    return assemble(chain([Format(round(rate), table.shape[1], table.itemsize == 1)], blocks))
 
 
-def _choose_decoder(path: Path, stack: ExitStack) -> Recording:
-    file = stack.enter_context(path.open("rb"))
-    size = os.fstat(file.fileno()).st_size
-    magic = file.read(4)
+def _decode_file(path: Path, file: Window, salvage: bool) -> Generator[Format | Piece, None, None]:
+    magic = file.at(0, 12)
     if not magic:
         raise EarmarkError("the file is empty. Restore it or remove it.")
-    if magic in wav.MAGIC:
-        layout = wav.read_header(file)
-        if layout.data_bytes is None:
-            return _pcm(file, layout)
-        if file.tell() + layout.data_bytes > size + 1:  # some writers count the padding byte
-            raise EarmarkError(TRUNCATED)
-    elif magic == b"OggS":
-        file.seek(max(0, size - _LONGEST_OGG_PAGE))
-        if not _ends_ogg_stream(file.read()):
-            raise EarmarkError(TRUNCATED)
-    elif magic != b"fLaC":
-        # libsndfile, the quicker decoder, cannot read these or, for MP3, stops at a guessed length.
-        from earmark.audio.containers import open_container
+    if magic[:4] in wav.MAGIC and magic[8:] != b"AVI ":
+        yield from _decode_wav(path, file)
+    elif magic[:4] not in _PART_STARTS:
+        # libsndfile, the quicker to load, cannot read these or, for MP3, stops at a guessed length.
+        yield from _by_ffmpeg(file)
+    elif len(parts := _parts(file, magic[:4])) > 1:
+        yield from _decode_parts(parts)
+    elif magic.startswith(b"fLaC"):
+        yield from _decode_flac(path, file)
+    elif not salvage and _is_whole_ogg(file) and (sound := _open_sndfile(path)):
+        yield from _by_sndfile(sound)
+    else:
+        yield from _decode_parts(parts)
 
-        return Recording(*stack.enter_context(open_container(path, TRUNCATED)))
-    sound = stack.enter_context(soundfile.SoundFile(os.fsencode(path)))
-    return Recording(
-        sound.samplerate, sound.channels, _sndfile_blocks(sound), sound.subtype.endswith("8")
+
+def _decode_wav(path: Path, file: Window) -> Decoded:
+    stream = Lookahead(file.read)
+    layout = wav.read_header(stream)
+    if layout.subtype:
+        bad_sectors = 0
+        for item in wav.decode(stream, layout):
+            if len(file.bad_sectors) > bad_sectors and not isinstance(item, Format):
+                bad_sectors = len(file.bad_sectors)
+                yield Gap(0.0, "a sector that the disk cannot read")
+            yield item
+        return
+    size = layout.data_bytes or 0
+    end = stream.position + size
+    file.seek(end)
+    unfinished = not size or wav.sound_follows(Lookahead(file.read), size % 2)
+    sound = None if unfinished else _open_sndfile(path)
+    yield from _by_sndfile(sound) if sound else _by_ffmpeg(file, unfinished)
+    if end > file.size + 1:
+        yield CUT
+
+
+def _decode_flac(path: Path, file: Window) -> Decoded:
+    """libsndfile gives up at damage. FFmpeg, which decodes the same samples, then takes over."""
+    delivered = 0
+    if sound := _open_sndfile(path):
+        for item in _by_sndfile(sound):
+            if isinstance(item, Gap):
+                break
+            delivered += 0 if isinstance(item, Format) else len(item)
+            yield item
+        else:
+            return
+    for item in _by_ffmpeg(file):
+        if isinstance(item, Format | Gap):
+            yield item
+        else:
+            if len(item) > delivered:
+                yield item[delivered:]
+            delivered = max(0, delivered - len(item))
+
+
+def _parts(file: Window, magic: bytes) -> list[Window]:
+    starts = [0]
+    for offset in file.find_all(_PART_STARTS[magic]):
+        if magic == b"fLaC":
+            if offset and file.at(offset + 4, 4) in _STREAM_INFO:
+                starts.append(offset)
+        elif offset > starts[-1] + _OGG_FIRST_PAGES:
+            starts.append(offset)
+    return [file.part(start, end) for start, end in pairwise([*starts, file.size])]
+
+
+def _decode_parts(parts: list[Window]) -> Decoded:
+    """One unreadable part does not cost the others."""
+    unreadable, started = None, False
+    for part in parts:
+        try:
+            for item in _by_ffmpeg(part):
+                started = True
+                yield item
+                if unreadable:
+                    yield Gap(0.0, "an unreadable part")
+                    unreadable = None
+            if part.at(0, 4) == ogg.MAGIC and ogg.is_cut(part):
+                yield CUT
+        except EarmarkError as error:
+            unreadable = error
+    if unreadable and not started:
+        raise unreadable
+    if unreadable:
+        yield Gap(0.0, "an unreadable part")
+
+
+def _is_whole_ogg(file: Window) -> bool:
+    """libsndfile closes up a gap without a word. Calls drop out between intact pages of Opus."""
+    if not ogg.is_whole(file):
+        return False
+    return b"OpusHead" not in file.at(0, 64) or not any(
+        isinstance(item, Gap) and item.damage for item in _by_ffmpeg(file)
     )
 
 
-def _ends_ogg_stream(tail: bytes) -> bool:
-    """Whether the last page is whole and flagged as the end of the stream."""
-    page = tail[tail.rfind(b"OggS\0") :]
-    if len(page) < 27 or not page[5] & 4:
-        return False
-    return len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
+def _by_ffmpeg(file: Window, to_the_end: bool = False) -> Decoded:
+    from earmark.audio import containers  # slow to import
+
+    return containers.decode(file, to_the_end)
 
 
-def _sndfile_blocks(sound: soundfile.SoundFile) -> Iterator[Array]:
-    delivered = 0
-    while len(block := sound.read(_BLOCK_VALUES // sound.channels, "float32", always_2d=True)):
-        delivered += len(block)
-        yield block
-    if sound.format == "FLAC" and delivered < sound.frames < 2**62:
-        raise EarmarkError(TRUNCATED)
+def _open_sndfile(path: Path) -> soundfile.SoundFile | None:
+    """None unless libsndfile knows the codec and the length."""
+    try:
+        sound = soundfile.SoundFile(os.fsencode(path))
+    except soundfile.LibsndfileError:
+        return None
+    if 0 < sound.frames < _UNKNOWN_LENGTH:
+        return sound
+    sound.close()
+    return None
+
+
+def _by_sndfile(sound: soundfile.SoundFile) -> Decoded:
+    with sound:
+        yield Format(sound.samplerate, sound.channels, sound.subtype.endswith("8"))
+        step, missing = BLOCK_VALUES // sound.channels, sound.frames
+        try:
+            while missing and len(block := sound.read(min(step, missing), "float32", True)):
+                missing -= len(block)
+                yield block
+        except soundfile.LibsndfileError:
+            yield Gap(0.0, UNDECODABLE)
+        else:
+            if missing and sound.format == "FLAC":
+                yield CUT

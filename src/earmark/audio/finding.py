@@ -7,18 +7,22 @@ from pathlib import Path
 
 from earmark.errors import EarmarkError
 
+# Not .ts or .mts, which TypeScript uses too: those are known by their first bytes.
 _SUFFIX = re.compile(
-    r"\.(3gp|aac|aif[cf]?|amr|au|bwf|caf|flac|m4a|mka|mp[34]|og[ag]|opus|rf64|w64|wave?|web[am]"
-    r"|wma|wv)",
+    r"\.(3g[p2]|aac|ac3|aif[cf]?|amr|au|avi|bwf|caf|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234g]"
+    r"|og[agv]|opus|rf64|sph|w64|wave?|web[am]|wm[av]|wv)",
     re.IGNORECASE,
 )
 SIGNATURE = re.compile(
-    rb"(RIFF|RF64)....WAVE|fLaC|OggS|ID3[\2-\4]|FORM....AIF|caff|#!AMR|\x1a\x45\xdf\xa3"
-    rb"|....ftyp(M4A|mp4|iso|3gp|dash)|\xff.{12,38}(Xing|Info)",
+    rb"(RIF[FX]|RF64)....(WAVE|AVI )|riff\x2e\x91|fLaC|OggS|ID3[\2-\4]|FORM....AIF|caff|#!AMR"
+    rb"|\x1a\x45\xdf\xa3|\.snd|wvpk|NIST_1A|FLV\1|\x30\x26\xb2\x75|\0\0\1\xba"
+    rb"|....ftyp(M4[ABV]|mp4|iso|3g|dash|qt)|\xff.{12,38}(Xing|Info)"
+    rb"|G[\x00-\x46].{186}(G.{187}){2}G|....G[\x00-\x46].{190}(G.{191}){2}G",
     re.DOTALL,
 )
-SIGNATURE_BYTES = 44
-_FRAME_SYNC = re.compile(rb"\xff[\xe2\xe3\xf1\xf2\xf3\xf9\xfa\xfb]")  # bare MP3 or AAC
+SIGNATURE_BYTES = 584  # four packets of an MPEG transport stream
+FRAME_SYNC = re.compile(rb"\xff[\xe2\xe3\xf1\xf2\xf3\xf9\xfa\xfb]")  # bare MP3 or AAC
+TAG = re.compile(rb"ID3[\2-\4]\0|TAG[\0\x20-\x7e]{8}|APETAGEX|LYRICSBEGIN")
 
 
 def is_audio(path: Path) -> bool:
@@ -29,7 +33,7 @@ def is_audio(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         head = file.read(SIGNATURE_BYTES)
-    return bool(SIGNATURE.match(head) or _FRAME_SYNC.match(head))
+    return bool(SIGNATURE.match(head) or FRAME_SYNC.match(head))
 
 
 def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -54,8 +58,17 @@ def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Ite
 
 def recordings(path: Path) -> list[Path]:
     """The recordings under a folder, or the file itself."""
+    return sort_files(path)[0]
+
+
+def sort_files(path: Path) -> tuple[list[Path], list[Path]]:
+    """The recordings under a folder, or the file itself; and the files that are not audio."""
     if not path.is_dir():
-        return [path]
-    if found := [file for file in visible_files(path) if is_audio(file)]:
-        return found
-    raise EarmarkError(f"{path}: the folder holds no audio. Name a folder of recordings.")
+        return [path], []
+    audio: list[Path] = []
+    others: list[Path] = []
+    for file in visible_files(path):
+        (audio if is_audio(file) else others).append(file)
+    if not audio:
+        raise EarmarkError(f"{path}: the folder holds no audio. Name a folder of recordings.")
+    return audio, others

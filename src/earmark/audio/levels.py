@@ -37,9 +37,10 @@ def require_finite(samples: Array) -> None:
         raise EarmarkError("it holds NaN or infinite samples. Export it again from its source.")
 
 
-def channel_covariance(block: Array) -> Array:
+def channel_covariance(block: Array, means: Array | None = None) -> Array:
+    """Summed, not averaged, so that blocks add up when they share their `means`."""
     channels = block.T.astype(np.float64, order="C")
-    channels -= channels.mean(axis=1, keepdims=True)
+    channels -= (channels.mean(axis=1) if means is None else means)[:, None]
     return np.asarray(np.einsum("it,jt->ij", channels, channels))
 
 

@@ -8,7 +8,8 @@ import soxr
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
-from earmark.audio.decode import Recording, open_recording
+from earmark.audio.decode import open_recording
+from earmark.audio.recording import NO_AUDIO, Recording
 from earmark.errors import EarmarkError
 from earmark.seeds import generator
 
@@ -28,7 +29,7 @@ def regroup(blocks: Iterable[Array], size: int) -> Iterator[Array]:
         held.append(block)
         count += len(block)
         if count >= size:
-            joined = np.concatenate(held)
+            joined = np.concatenate(held) if count > len(block) else block
             whole = count - count % size
             yield from (joined[start : start + size] for start in range(0, whole, size))
             held, count = [joined[whole:]], count - whole
@@ -53,7 +54,7 @@ def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
             mono = mono + _EIGHT_BIT_DITHER * rng.standard_normal(len(mono), np.float32)
         yield resampler.resample_chunk(mono)
     if not heard:
-        raise EarmarkError("it holds no audio. Record or export it again.")
+        raise EarmarkError(NO_AUDIO)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 

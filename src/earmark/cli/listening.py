@@ -1,5 +1,7 @@
 """The verbs that run a model on audio."""
 
+import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 import earmark
+from earmark.audio.stopping import Stop
 from earmark.cli.options import Background, Faults, Model, Paths, Rate
 from earmark.commands import printing
 from earmark.errors import EarmarkError
@@ -39,21 +42,31 @@ def detect(
     timelines: Annotated[str | None, Option(help="Draw each recording in this folder.")] = None,
     rate: Rate = 16_000,
     channels: Annotated[int, Option(help="Channels of raw PCM on stdin.")] = 1,
+    channel: Annotated[
+        int | None, Option(min=1, help="Listen to this channel alone, counting from 1.")
+    ] = None,
 ) -> None:
-    """Find events in long recordings or a live stream."""
+    """Find events in long recordings or a live stream, which Ctrl-C ends."""
     if style == Style.audacity and (len(paths) > 1 or Path(paths[0]).is_dir()):
         raise EarmarkError("an Audacity label track belongs to one recording. Name a single file.")
-    faults = Faults()
+    faults, stop = Faults(), Stop()
     events = earmark.detect(
         model,
         paths,
         rate=rate,
         channels=channels,
+        channel=channel,
         threshold=threshold,
         background=background,
         clips=clips,
         timelines=timelines,
         on_error=faults.note,
+        stop=stop,
     )
-    printing.print_events(events, style)
+    with stop.on_signals():
+        try:
+            printing.print_events(events, style)
+        except BrokenPipeError:  # the Ctrl-C ended our reader too; clips and pictures remain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            printing.print_events(events, style)
     faults.finish()

@@ -4,15 +4,20 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.audio.decode import Recording, from_array, open_pipe, open_recording
-from earmark.audio.finding import recordings
+from earmark.audio.decode import faults_named, from_array, open_pipe, open_recording
+from earmark.audio.finding import sort_files
+from earmark.audio.listening import Listening
+from earmark.audio.recording import Recording
+from earmark.audio.stopping import Stop
+from earmark.console import say
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
 
@@ -29,27 +34,54 @@ class Input(NamedTuple):
     rate: int  # of an array or of raw PCM
     channels: int  # of raw PCM
 
-    @contextmanager
-    def open(self) -> Iterator[Recording]:
-        if isinstance(self.source, Path) and self.source.is_fifo():
-            with self.source.open("rb") as pipe, self._replace(source=pipe).open() as recording:
-                yield recording
-            return
+    @property
+    def live(self) -> bool:
+        """Whether it is a stream, whose audio may not exist yet."""
         if isinstance(self.source, Path):
-            with open_recording(self.source) as recording:
+            return self.source.is_fifo()
+        return not isinstance(self.source, np.ndarray)
+
+    @property
+    def title(self) -> str:
+        return "stdin" if self.name == STDIN else self.name
+
+    def notify(self, message: str) -> None:
+        say(f"earmark: {self.title}: {message}")
+
+    @contextmanager
+    def open(self, salvage: bool = False, stop: Stop | None = None) -> Iterator[Recording]:
+        source, wait_for = self.source, (stop or Stop()).wait_for
+        if isinstance(source, Path) and not self.live:
+            with open_recording(source, salvage) as recording:
                 yield recording
             return
-        try:
-            if isinstance(self.source, np.ndarray):
-                yield from_array(self.source, self.rate)
+        with faults_named(self.title), ExitStack() as stack:
+            if isinstance(source, np.ndarray):
+                yield from_array(source, self.rate)
+                return
+            pipe: io.BufferedIOBase = io.BytesIO()
+            if isinstance(source, Path):  # opening waits for a writer
+                pipe = stack.enter_context(wait_for(lambda: source.open("rb"), pipe))
             else:
-                yield open_pipe(self.source, self.rate, self.channels)
-        except EarmarkError as error:
-            raise EarmarkError(f"{self.name}: {error}") from None
+                pipe = source
+
+            def read(count: int) -> bytes:
+                return wait_for(lambda: pipe.read1(count), b"")
+
+            yield open_pipe(read, self.rate, self.channels, self.notify)
 
 
-def inputs(audio: Audio, rate: int, channels: int = 1, on_error: OnError = None) -> Iterator[Input]:
-    """Each recording in the order given, with folders opened in name order."""
+def inputs(
+    audio: Audio,
+    rate: int,
+    channels: int = 1,
+    on_error: OnError = None,
+    is_output: Callable[[Path], bool] = lambda _: False,
+) -> Iterator[Input]:
+    """Each recording in the order given, with folders opened in name order.
+
+    Files in a folder are left out if `is_output` says that the caller wrote them itself.
+    """
     single = isinstance(audio, str | os.PathLike | np.ndarray | io.IOBase)
     for index, source in enumerate(cast(Iterable[Source], [audio] if single else audio)):
         if isinstance(source, np.ndarray):
@@ -62,16 +94,52 @@ def inputs(audio: Audio, rate: int, channels: int = 1, on_error: OnError = None)
             )
         elif source == STDIN:
             yield Input(STDIN, cast(io.BufferedIOBase, sys.stdin.buffer), rate, channels)
+        elif not Path(source).is_dir():
+            yield Input(os.fspath(source), Path(source), rate, channels)
         else:
             try:
-                files = recordings(Path(source))
+                files, others = sort_files(Path(source))
             except EarmarkError as error:
                 report(error, on_error)
                 continue
-            for file in files:
-                yield Input(
-                    os.fspath(source if file == Path(source) else file), file, rate, channels
-                )
+            _passed_over(source, others, "that are not audio")
+            _passed_over(source, list(filter(is_output, files)), "saved by an earlier search")
+            for file in filterfalse(is_output, files):
+                yield Input(os.fspath(file), file, rate, channels)
+
+
+def _passed_over(folder: PathLike, files: list[Path], reason: str) -> None:
+    if files:
+        say(f"earmark: {folder}: passed over {len(files)} file(s) {reason}, such as {files[0]}.")
+
+
+def listen(
+    sources: Iterable[Input],
+    on_error: OnError = None,
+    *,
+    channel: int | None = None,
+    stop: Stop | None = None,
+) -> Iterator[Listening]:
+    """Each recording, to be iterated for its blocks before the next is asked for.
+
+    What was damaged or dead in one is reported after the caller has used the rest of it.
+    """
+    stop = stop or Stop()
+    for source in sources:
+        if stop.requested and not source.live:
+            message = f"stopped before {source.title}. Search it, and those after it, again."
+            report(EarmarkError(message), on_error)
+            return
+        try:
+            with source.open(salvage=True, stop=stop) as recording:
+                notify = source.notify if source.live else None
+                listening = Listening(source.name, recording, channel, stop, notify)
+                yield listening
+            fault = listening.fault(source.title)
+        except EarmarkError as error:
+            fault = error
+        if fault:
+            report(fault, on_error)
 
 
 def report(error: EarmarkError, on_error: OnError) -> None:

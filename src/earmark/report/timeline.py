@@ -1,16 +1,16 @@
 """Events drawn over a recording's spectrogram."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.listening import Stretch
 from earmark.audio.stream import regroup
 from earmark.detection.events import Event
 from earmark.features.stft import magnitudes
 from earmark.report.style import COLOURS, draw_spectrogram, new_figure
-from earmark.storage.atomic import atomic
 
 _FRAME = 512
 _MOST_COLUMNS = 2048
@@ -40,7 +40,10 @@ class Timeline:
             self._columns.append(spectrum)
         self._frames += 1
 
-    def save(self, path: Path, title: str, events: Sequence[Event]) -> None:
+    def save(
+        self, file: BinaryIO, title: str, events: Sequence[Event], unheard: Sequence[Stretch] = ()
+    ) -> None:
+        """Write a PNG, in which the stretches that were not heard are hatched."""
         labels = sorted({event.label for event in events})
         figure = new_figure(12, 3.6 + 0.25 * len(labels))
         lanes, picture = figure.subplots(
@@ -52,5 +55,8 @@ class Timeline:
             lanes.broken_barh(spans, (lane - 0.35, 0.7), color=COLOURS[lane % len(COLOURS)])
         lanes.set_yticks(range(len(labels)), labels)
         lanes.set_title(f"{title}: {len(events)} event(s)")
-        with atomic(path) as partial:
-            figure.savefig(partial)
+        gaps = [(stretch.start, stretch.end - stretch.start) for stretch in unheard]
+        lanes.broken_barh(
+            gaps, (-0.5, max(1, len(labels))), facecolor="none", edgecolor="grey", hatch="//"
+        )
+        figure.savefig(file, format="png")
