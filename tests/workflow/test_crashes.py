@@ -2,10 +2,13 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 
 import made
 import pytest
+
+ONE_JOB = "results/tiny/work/noises/road.npy"
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +76,46 @@ def test_a_second_run_is_refused_and_the_first_unharmed(folder, expected):
     with running(folder, "build_manifest") as process:
         os.killpg(process.pid, signal.SIGSTOP)
         try:
-            assert "another run" in made.earmark("run", cwd=folder, ok=False).stderr
+            for flags in ([], ["--unlock"], ["--report", "r.html", "--report-after-run"]):
+                assert "another run" in made.earmark("run", *flags, cwd=folder, ok=False).stderr
         finally:
             os.killpg(process.pid, signal.SIGCONT)
         assert process.wait() == 0
     assert made.result_files(folder) == expected
+
+
+def test_a_users_own_modules_and_a_long_tmpdir_do_no_harm(folder):
+    for module in ("signal", "random"):
+        (folder / f"{module}.py").write_text("raise SystemExit('the wrong module')")
+    (scratch := folder / ("long" * 40)).mkdir()
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "earmark",
+        "run",
+        ONE_JOB,
+    ]  # as the installed command starts
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert (done.returncode, "wrong module" in done.stderr) == (0, False), done.stderr
+    assert (folder / ONE_JOB).exists()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "from snakemake.script import PythonScript as P; start = P.execute_script; "
+        "P.execute_script = lambda self, fname, edit=False, new=0: start(self, fname, edit)",
+        "import snakemake.cli; del snakemake.cli.Quietness",
+        "import multiprocessing.spawn; multiprocessing.spawn.set_executable('/bin/true')",
+    ],
+    ids=["scripts start differently", "another command line", "the server dies"],
+)
+def test_jobs_run_plainly_where_the_quick_way_fails(folder, change):
+    script = f"{change}; from earmark.cli import main; main()"
+    subprocess.run([sys.executable, "-c", script, "run", ONE_JOB], cwd=folder, check=True)
+    assert (folder / ONE_JOB).exists()
 
 
 def test_a_failed_job_shows_its_real_error(folder):

@@ -2,80 +2,124 @@
 
 import contextlib
 import io
-import json
 import logging
+import os
+import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from snakemake import cli
-from snakemake.logging import logger
 
+from earmark.console import say
 from earmark.errors import EarmarkError
-from earmark.runner.lock import exclusive_run
+from earmark.runner.lock import claim_snakemake_locks, exclusive_run
+from earmark.runner.overrides import as_arguments, parse_overrides
 from earmark.runner.progress import JobProgress
 from earmark.runner.warm_start import fork_scripts
 from earmark.study.config import anchored, load_study
-from earmark.study.location import WORKFLOW, default_config
+from earmark.study.location import DEMO, WORKFLOW, default_config
 
 # With any of these Snakemake answers a question, so its own output is what the user wants.
 _QUERIES = (
-    *("dryrun", "lint", "report", "unlock", "summary", "detailed_summary"),
+    *("dryrun", "lint", "summary", "detailed_summary"),
     *("dag", "d3dag", "filegraph", "rulegraph", "list_changes", "list_rules", "list_target_rules"),
 )
+# What running Snakemake in this process relies on. None of it is promised to stay.
+_INTERNALS = ("parse_args", "args_to_api", "get_profile_dir", "Quietness")
+_SNAKEFILE = ("--snakefile", str(WORKFLOW / "Snakefile"))
+_DEFAULTS = ("--workflow-profile", str(WORKFLOW / "profiles/default"))
+_STOPPED = "Snakemake stopped; its message is above."
 
 
 def launch(arguments: Sequence[str]) -> None:
-    """Run the workflow in this process."""
-    own = ["--snakefile", str(WORKFLOW / "Snakefile")]
-    own += ["--workflow-profile", str(WORKFLOW / "profiles/default")]
-    arguments = [
-        str(WORKFLOW / "profiles/slurm") if (flag, word) == ("--profile", "slurm") else word
-        for flag, word in zip(["", *arguments], arguments, strict=False)
-    ]
-    notices = io.StringIO()
-    try:
-        with contextlib.redirect_stderr(notices):
-            parser, options = cli.parse_args([*own, "--nocolor", *arguments])
-    except SystemExit as stop:
-        if stop.code:
-            raise EarmarkError(
-                notices.getvalue().splitlines()[-1].partition("error: ")[2]
-            ) from None
-        raise
+    """Run the workflow, in this process if Snakemake allows."""
+    # Or each Python that starts in the study's folder would take a signal.py there for its own.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    if not all(hasattr(cli, name) for name in _INTERNALS):
+        say("This Snakemake is new to earmark, so it runs plainly, which is slower.")
+        command = [sys.executable, "-m", "snakemake", *_SNAKEFILE, *_DEFAULTS, *arguments]
+        if subprocess.run(command, check=False).returncode:
+            raise EarmarkError(_STOPPED)
+        return
+    parser, options = _parse(["--nocolor", *_with_slurm_profile(arguments)])
     folder = Path(options.directory or "")
     results = folder / "results" / _study_name(options, folder)
 
-    if any(getattr(options, query, None) for query in _QUERIES):
-        if not cli.args_to_api(options, parser):
-            raise EarmarkError("Snakemake stopped; its message is above.")
-        return
+    only_reports = options.report and not options.report_after_run
+    if only_reports or any(getattr(options, query, None) for query in _QUERIES):
+        _run_plainly(options, parser)
+    elif options.unlock:
+        with exclusive_run(folder, unlock=True):
+            _run_plainly(options, parser)
+    else:
+        _run_jobs(options, parser, folder, first_run=not results.exists())
+        if not (options.until or options.omit_from):
+            _conclude(results, options.targets)
+
+
+def _with_slurm_profile(arguments: Sequence[str]) -> list[str]:
+    """`--profile slurm` is the packaged profile, unless the user has one of that name."""
+    if cli.get_profile_dir("slurm"):
+        return list(arguments)
+    packaged = str(WORKFLOW / "profiles/slurm")
+    return [
+        word.removesuffix("slurm") + packaged
+        if (flag, word) == ("--profile", "slurm") or word == "--profile=slurm"
+        else word
+        for flag, word in zip(["", *arguments], arguments, strict=False)
+    ]
+
+
+def _parse(arguments: list[str]) -> tuple[Any, Namespace]:
+    notices = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(notices):
+            parser, options = cli.parse_args([*_SNAKEFILE, *_DEFAULTS, *arguments])
+            if options.profile:
+                # The workflow's `cores: all` would overrule the profile, and size a cluster's jobs
+                # by the login node.
+                _, chosen = cli.parse_args([*_SNAKEFILE, "--workflow-profile", "none", *arguments])
+                options.cores = chosen.cores or options.cores
+    except SystemExit as stop:
+        if stop.code:
+            last = (notices.getvalue().splitlines() or [_STOPPED])[-1]
+            raise EarmarkError(last.partition("error: ")[2] or last) from None
+        raise
     if options.executor in (None, "local"):
         # The rate limit starts a recurring timer for every job, which soon costs a fifth of a core.
         options.max_jobs_per_timespan = None
+    return parser, options
+
+
+def _run_plainly(options: Namespace, parser: Any) -> None:
+    if not cli.args_to_api(options, parser):
+        raise EarmarkError(_STOPPED)
+
+
+def _run_jobs(options: Namespace, parser: Any, folder: Path, first_run: bool) -> None:
     verbose = options.verbose or options.printshellcmds
     if not verbose:
         options.quiet = {cli.Quietness.ALL}
-    with exclusive_run(folder), JobProgress(folder) as progress:
-        fork_scripts(needed_soon=not results.exists())
-        observer: logging.Filter = logging.Filter() if verbose else progress
-        logger.addFilter(observer)
+    folder = folder.absolute()  # Snakemake moves into it
+    progress = JobProgress(folder, lambda: claim_snakemake_locks(folder), shown=not verbose)
+    with exclusive_run(folder), progress:
+        fork_scripts(needed_soon=first_run)
+        logging.getLogger("snakemake.logging").addFilter(progress)
         if not cli.args_to_api(options, parser):
-            raise EarmarkError(progress.failure())
-    if not (options.until or options.omit_from):
-        _conclude(results, options.targets)
+            raise EarmarkError(_STOPPED if verbose else progress.failure())
 
 
 def _study_name(options: Namespace, folder: Path) -> str:
     """Reading the config here also reports its faults before Snakemake trips over them."""
-    files = [Path(file) for file in options.configfile or [default_config(folder)]]
-    try:
-        overrides = anchored(cli.parse_config(options.config), Path())
-    except ValueError as error:
-        raise EarmarkError(f"--config: {error}") from None
+    files = [Path(file) for file in options.configfile or []] or [default_config(folder)]
+    if files[0] is DEMO:
+        say(f"There is no config.yaml in {folder.resolve()}, so this is the demo study.")
     # Made absolute here, since the Snakefile is read inside --directory.
-    options.config = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
+    overrides = anchored(parse_overrides(options.config or []), Path())
+    options.config = as_arguments(overrides)
     return load_study(files, overrides).name
 
 

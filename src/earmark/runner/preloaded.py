@@ -2,13 +2,16 @@
 
 import gc
 import signal
+from contextlib import suppress
 from importlib import import_module
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends jobs without a traceback from each
 
+for module in ("snakemake.iocontainers", "snakemake.logging"):
+    with suppress(ImportError):  # these are Snakemake's own business, and may move
+        import_module(module)
+
 for module in (
-    "snakemake.iocontainers",
-    "snakemake.logging",
     "earmark.cli",
     "earmark.scenes.render",
     "earmark.evaluation.folders",
