@@ -30,7 +30,7 @@ for experiment in plan.designs:
             target_name(experiment)
         localrule: True
         input:
-            experiment_results(experiment),
+            jobs.results(experiment),
 
 
 onsuccess:

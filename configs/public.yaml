@@ -10,6 +10,11 @@ corpora:
   screams: {path: lists/screams.csv, root: $data_dir, target: scream, folds: 10}
   bathroom: {path: lists/bathroom.csv, root: $data_dir}
   esc10: {path: lists/esc10.csv, root: $data_dir} # with its official folds
+  screams_apart: # without the speakers of the noise `speech`
+    {path: lists/screams.csv, root: $data_dir, target: scream, folds: 3, exclude: "librispeech/[1-3]*"}
+  jaw: {path: lists/jaw.csv, root: $data_dir, annotated: true}
+  finch: {path: lists/finch.csv, root: $data_dir, annotated: true}
+  cry: {path: lists/cry.csv, root: $data_dir, annotated: true}
 
 noises: # a list gives each noise the rows that carry its name
   babble: &noises {path: lists/noises.csv, root: $data_dir}
@@ -18,6 +23,11 @@ noises: # a list gives each noise the rows that carry its name
   factory: *noises
   bar: *noises
   traffic: *noises
+  places: {path: lists/ambience.csv, root: $data_dir}
+  new_places: {path: lists/ambience.csv, root: $data_dir, held_out: true}
+  speech: {path: lists/noises.csv, root: $data_dir, held_out: true}
+  mains_hum: {generate: mains_hum, held_out: true}
+  rumble: {generate: rumble, held_out: true}
 
 rooms:
   bedroom: &responses {path: lists/rooms.csv, root: $data_dir}
@@ -27,7 +37,9 @@ rooms:
 augmentation: # factory, bar and traffic stay out of all training and tuning
   noises: [babble, metro, washing_machine]
 
-systems: # other readings of what Ng et al. leave open
+systems:
+  robust_in_places: {method: robust, noises: [places]} # as `earmark train --noise` would
+  # Other readings of what Ng et al. leave open.
   asst_cube_root: {method: asst, compression: cube_root}
   asst_unbalanced: {method: asst, class_lead: null}
   asst_strict: {method: asst, confidence_quantile: 0.5}
@@ -163,9 +175,25 @@ experiments:
       - {claim: Adaptation helps, better: robust_adapted, than: robust}
       - {claim: Adaptation helps on a class-sorted stream, better: robust_adapted_sorted, than: robust}
 
+  # Events in time.
   scream_detection:
-    title: Screams in long recordings
-    corpus: screams
-    systems: [robust]
-    test: [metro_20dB, metro_10dB, metro_0dB, babble_10dB, traffic_10dB]
+    title: Screams in places, speech and hum that training never heard
+    corpus: screams_apart
+    systems: [robust_in_places]
+    test: [new_places_10dB, speech_5dB, mains_hum_-20dB, rumble_-20dB]
     detection: {others_per_hour: 120}
+
+  jaw:
+    title: Bites and chews of grazing cows
+    corpus: jaw
+    systems: [robust]
+
+  finch:
+    title: Syllables of a Bengalese finch
+    corpus: finch
+    systems: [robust]
+
+  cry:
+    title: Infants' cries at home
+    corpus: cry
+    systems: [robust]

@@ -7,14 +7,16 @@ dependencies:
   - annotated-types
   - av >=14,<19
   - jinja2
+  - librosa >=0.11
   - matplotlib-base >=3.9
   - numba >=0.61
   - numpy >=2.0
+  - pandas >=2.2
   - pooch
   - pyroomacoustics >=0.8
   - pysoundfile >=0.13
   - pyyaml
-  - scikit-learn >=1.6
+  - scikit-learn >=1.8
   - scipy >=1.14
   - soxr-python
   - threadpoolctl

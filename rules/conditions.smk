@@ -4,16 +4,16 @@
 rule render_condition:
     """A corpus in a room, a noise or both."""
     input:
-        unpack(lambda w: condition_sources(w.condition, w.side)),
-        manifest=MANIFEST,
-        audio=CLEAN_AUDIO,
+        unpack(lambda w: jobs.condition_sources(w.condition, w.side)),
+        manifest=layout.manifest,
+        audio=layout.clean_audio,
     output:
-        audio=AUDIO.replace("{take}", "{condition}.{side}"),
-        achieved=ACHIEVED.replace("{take}", "{condition}.{side}"),
+        audio=layout.audio("{condition}.{side}"),
+        achieved=layout.achieved("{condition}.{side}"),
     params:
-        settings=job_settings("render_condition", seed=study.seed),
+        settings=jobs.settings("render_condition", seed=study.seed),
     log:
-        f"{LOGS}/render_condition/{{corpus}}/{{condition}}.{{side}}.log",
+        layout.log("render_condition/{corpus}/{condition}.{side}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -27,18 +27,19 @@ rule render_condition:
 rule augment_corpus:
     """One randomly altered copy of a corpus, for training."""
     input:
-        manifest=MANIFEST,
-        audio=CLEAN_AUDIO,
-        noises=augmentation_noises,
+        manifest=layout.manifest,
+        audio=layout.clean_audio,
+        noises=lambda w: jobs.noises(plan.noises_of(w.stem)),
     output:
-        audio=AUDIO.replace("{take}", "augmented.{number}"),
-        achieved=ACHIEVED.replace("{take}", "augmented.{number}"),
+        audio=layout.audio("{stem}.{number}"),
+        achieved=layout.achieved("{stem}.{number}"),
     wildcard_constraints:
+        stem=r"augmented[\w+]*",
         number=r"\d+",
     params:
-        settings=job_settings("augment_corpus", seed=study.seed),
+        settings=jobs.settings("augment_corpus", seed=study.seed),
     log:
-        f"{LOGS}/augment_corpus/{{corpus}}/{{number}}.log",
+        layout.log("augment_corpus/{corpus}/{stem}.{number}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -52,14 +53,14 @@ rule augment_corpus:
 rule export_condition:
     """A test condition as WAV files: ask for results/<name>/listen/<corpus>/<condition>."""
     input:
-        manifest=MANIFEST,
-        audio=lambda w: audio_of(w.corpus, take(w.condition, "test")),
+        manifest=layout.manifest,
+        audio=lambda w: jobs.audio(w.corpus, version_in(w.condition, "test")),
     output:
-        folder=directory(f"{RESULTS}/listen/{{corpus}}/{{condition}}"),
+        folder=directory(layout.listen),
     params:
-        settings=job_settings("export_condition"),
+        settings=jobs.settings("export_condition"),
     log:
-        f"{LOGS}/export_condition/{{corpus}}/{{condition}}.log",
+        layout.log("export_condition/{corpus}/{condition}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -73,11 +74,11 @@ rule export_condition:
 rule clean_audio:
     """Delete derived audio, most of a study's disk. Features and results stay valid."""
     output:
-        temp(touch(f"{WORK}/audio_cleaned")),
+        temp(touch(f"{layout.work}/audio_cleaned")),
     params:
-        folders=[f"{WORK}/audio", f"{RESULTS}/listen"],
+        folders=[f"{layout.work}/audio", f"{layout.root}/listen"],
     log:
-        f"{LOGS}/clean_audio.log",
+        layout.log("clean_audio"),
     conda:
         ENVIRONMENT
     localrule: True

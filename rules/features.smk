@@ -4,17 +4,13 @@
 rule extract_features:
     """One kind of features of one derived corpus."""
     input:
-        audio=lambda w: audio_of(w.corpus, w.take),
+        audio=lambda w: jobs.audio(w.corpus, w.version),
     output:
-        features=FEATURES,
+        features=layout.features,
     params:
-        settings=lambda w: job_settings(
-            "extract_features",
-            [KINDS[w.kind]],
-            front_end=asdict(study.front_end),
-        ),
+        settings=jobs.feature_settings,
     log:
-        f"{LOGS}/extract_features/{{corpus}}/{{kind}}/{{take}}.log",
+        layout.log("extract_features/{corpus}/{front_end}/{version}"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -2,22 +2,22 @@
 
 
 rule train_folds:
-    """A model file for each fold of a split, or for this job's share of them."""
+    """A model file for each fold of a split, or for this job's part of them."""
     input:
-        unpack(split_manifests),
-        features=training_features,
+        unpack(jobs.split_manifests),
+        features=jobs.training_features,
     output:
-        models=directory(MODELS),
+        models=directory(layout.models("models")),
     wildcard_constraints:
-        system=systems_that_are("trained"),
+        system=jobs.systems_that_are("trained"),
     params:
-        settings=lambda w: split_settings(
+        settings=lambda w: jobs.classifier_settings(
             "train_folds",
             w,
             spec=plan.systems[w.system].spec,
         ),
     log:
-        f"{LOGS}/train_folds/{FOLDS}/{{part}}of{{parts}}.log",
+        layout.log(f"train_folds/{TRAINING}/{{part}}of{{parts}}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,51 +28,53 @@ rule train_folds:
         "../workflow_scripts/train_folds.py"
 
 
-rule calibrate_folds:
-    """For each fold, the model that `earmark train` would make from its training clips."""
+rule train_detectors:
+    """The model that `earmark train` would make from one fold's training side."""
     input:
-        unpack(split_manifests),
-        features=training_features,
+        unpack(jobs.split_manifests),
+        unpack(jobs.material),
     output:
-        models=directory(CALIBRATED),
+        models=directory(layout.models("detectors")),
     params:
-        settings=lambda w: split_settings(
-            "calibrate_folds",
+        settings=lambda w: jobs.model_settings(
+            "train_detectors",
             w,
-            spec=plan.systems[w.system].spec,
+            spec=jobs.recipe(w).spec,
+            finder=jobs.recipe(w).finder,
         ),
     log:
-        f"{LOGS}/calibrate_folds/{FOLDS}/{{part}}of{{parts}}.log",
+        layout.log(f"train_detectors/{TRAINING}/{{part}}of{{parts}}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 1.5),
+        mem_mb=scaled(1500, 1.5),
         runtime=scaled(20, 0.3),
     script:
-        "../workflow_scripts/calibrate_folds.py"
+        "../workflow_scripts/train_detectors.py"
 
 
 rule deploy_model:
     """A model of the whole corpus: ask for results/<name>/deploy/<corpus>/<system>.earmark."""
     input:
-        manifest=MANIFEST,
-        features=deployed_features,
+        unpack(jobs.material),
+        manifest=layout.manifest,
     output:
-        model=f"{RESULTS}/deploy/{{corpus}}/{{system}}.earmark",
+        model=layout.deployed,
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.model_settings(
             "deploy_model",
-            modules_of(deployed(w)[0].spec),
-            spec=deployed(w)[0].spec,
+            w,
+            spec=jobs.recipe(w).spec,
+            finder=jobs.recipe(w).finder,
         ),
     log:
-        f"{LOGS}/deploy_model/{{corpus}}/{{system}}.log",
+        layout.log("deploy_model/{corpus}/{system}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 1.5),
+        mem_mb=scaled(1500, 1.5),
         runtime=scaled(20, 0.3),
     script:
         "../workflow_scripts/deploy_model.py"

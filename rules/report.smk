@@ -4,20 +4,20 @@
 rule render_examples:
     """One clip in each test condition, to hear and to see."""
     input:
-        manifest=MANIFEST,
-        audio=CLEAN_AUDIO,
-        sources=example_sources,
+        manifest=layout.manifest,
+        audio=layout.clean_audio,
+        sources=jobs.example_sources,
     output:
-        examples=EXAMPLE,
+        examples=layout.examples,
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "render_examples",
-            conditions=[(name, condition_sources(name, "test")) for name in tests_on(w.corpus)],
+            conditions=[(name, jobs.condition_sources(name, "test")) for name in jobs.tests_on(w.corpus)],
             target=study.corpora[w.corpus].target,
             seed=study.seed,
         ),
     log:
-        f"{LOGS}/render_examples/{{corpus}}.log",
+        layout.log("render_examples/{corpus}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -31,18 +31,18 @@ rule render_examples:
 rule record_provenance:
     """The resolved config, package versions and data hashes."""
     input:
-        manifests=expand(MANIFEST, corpus=used_corpora()),
-        sources=heard_sources(),
+        manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
+        sources=jobs.heard_sources(),
     output:
-        provenance=f"{RESULTS}/provenance.json",
+        provenance=layout.provenance,
     params:
-        settings=job_settings(
+        settings=jobs.settings(
             "record_provenance",
             config=plan.resolved(),
             versions=package_versions(),
         ),
     log:
-        f"{LOGS}/record_provenance.log",
+        layout.log("record_provenance"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -56,22 +56,25 @@ rule record_provenance:
 rule write_report:
     """One self-contained page."""
     input:
-        experiments=[experiment_results(name) for name in plan.designs],
-        manifests=expand(MANIFEST, corpus=used_corpora()),
-        examples=expand(EXAMPLE, corpus=tested_corpora()),
-        achieved=achieved_records(),
+        experiments=[jobs.results(name) for name in plan.designs],
+        sheets=[list(jobs.sheets(name).values()) for name in plan.designs],
+        featured=[jobs.output(name, plan.featured(name)) for name in plan.designs],
+        recordings=expand(layout.recordings, corpus=jobs.used_corpora()),
+        manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
+        examples=expand(layout.examples, corpus=jobs.tested_corpora()),
+        achieved=jobs.achieved_records(),
         provenance=rules.record_provenance.output.provenance,
     output:
-        page=report(f"{RESULTS}/report.html", category="Study"),
-        headlines=f"{RESULTS}/headlines.txt",
+        page=report(layout.page, category="Study"),
+        headlines=layout.headlines,
     params:
-        settings=job_settings(
+        settings=jobs.settings(
             "write_report",
-            views=[plan.view(name) for name in plan.designs],
-            scores={name: featured_scores(name) for name in plan.designs},
+            [module for name in plan.designs for module in jobs.figure_modules(name)],
+            experiments=[jobs.report_files(name) for name in plan.designs],
         ),
     log:
-        f"{LOGS}/write_report.log",
+        layout.log("write_report"),
     conda:
         ENVIRONMENT
     threads: 1

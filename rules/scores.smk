@@ -4,17 +4,17 @@
 rule score_folds:
     """Score each fold's test clips with that fold's model."""
     input:
-        unpack(split_manifests),
-        models=fold_models,
-        features=test_features,
+        unpack(jobs.split_manifests),
+        models=jobs.fold_models("clips"),
+        features=jobs.test_features,
     output:
-        scores=SCORES,
+        scores=layout.outputs("scores"),
     wildcard_constraints:
-        system=systems_that_are("trained"),
+        system=jobs.systems_that_are("trained"),
     params:
-        settings=lambda w: split_settings("score_folds", w),
+        settings=lambda w: jobs.classifier_settings("score_folds", w),
     log:
-        f"{LOGS}/score_folds/{FOLDS}/{{test}}.log",
+        layout.log(f"score_folds/{TRAINING}/{{test}}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,19 +28,19 @@ rule score_folds:
 rule fuse_scores:
     """A weighted sum of other systems' scores; nothing is trained."""
     input:
-        unpack(split_manifests),
-        scores=fused_scores,
+        unpack(jobs.split_manifests),
+        scores=jobs.fused_scores,
     output:
-        scores=SCORES,
+        scores=layout.outputs("scores"),
     wildcard_constraints:
-        system=systems_that_are("fused"),
+        system=jobs.systems_that_are("fused"),
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "fuse_scores",
             weights=list(plan.systems[w.system].trained.values()),
         ),
     log:
-        f"{LOGS}/fuse_scores/{FOLDS}/{{test}}.log",
+        layout.log(f"fuse_scores/{TRAINING}/{{test}}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -54,25 +54,24 @@ rule fuse_scores:
 rule score_adapting:
     """Adapt on unlabelled audio from the noise's training half, then score other clips."""
     input:
-        unpack(split_manifests),
-        models=fold_models,
-        clean=CLEAN_AUDIO,
-        training=training_features,
-        heard=lambda w: audio_of(tested_corpus(w), take(w.test, "train")),
-        features=test_features,
+        unpack(jobs.split_manifests),
+        models=jobs.fold_models("clips"),
+        clean=layout.clean_audio,
+        training=jobs.training_features,
+        heard=lambda w: jobs.audio(jobs.tested_corpus(w), version_in(w.test, "train")),
+        features=jobs.test_features,
     output:
-        scores=SCORES,
+        scores=layout.outputs("scores"),
     wildcard_constraints:
-        system=systems_that_are("adapted"),
+        system=jobs.systems_that_are("adapted"),
     params:
-        settings=lambda w: split_settings(
+        settings=lambda w: jobs.model_settings(
             "score_adapting",
             w,
-            front_end_module(w),
             stream=plan.systems[w.system].stream,
         ),
     log:
-        f"{LOGS}/score_adapting/{FOLDS}/{{test}}.log",
+        layout.log(f"score_adapting/{TRAINING}/{{test}}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -83,29 +82,34 @@ rule score_adapting:
         "../workflow_scripts/score_adapting.py"
 
 
-rule detect_in_scenes:
-    """Run the detector over long noise with each fold's test clips at known times."""
+rule detect_events:
+    """Run each fold's detector over its annotated recordings, or over scenes of its clips."""
     input:
-        unpack(split_manifests),
-        unpack(lambda w: condition_sources(w.test, "test")),
-        models=lambda w: fold_models(w, CALIBRATED),
-        audio=lambda w: CLEAN_AUDIO.format(corpus=tested_corpus(w)),
+        unpack(jobs.split_manifests),
+        unpack(lambda w: jobs.condition_sources(w.test, "test")),
+        models=jobs.fold_models("events"),
+        audio=lambda w: layout.clean_audio.format(corpus=jobs.tested_corpus(w)),
+        recordings=lambda w: layout.recordings.format(corpus=jobs.tested_corpus(w)),
     output:
-        trials=TRIALS,
+        detections=layout.outputs("detections", "{scenes}"),
+    wildcard_constraints:
+        test=r"[^/]+(?<!per_hour)",
+        scenes=r"(?:\.\d+per_hour)?",
     params:
-        settings=lambda w: split_settings(
-            "detect_in_scenes",
+        settings=lambda w: jobs.model_settings(
+            "detect_events",
             w,
-            front_end_module(w),
             target=study.corpora[w.corpus].target,
+            held_out=jobs.is_held_out(w.test),
+            others_per_hour=int(w.scenes.strip(".per_hour") or 0),
         ),
     log:
-        f"{LOGS}/detect_in_scenes/{FOLDS}/{{test}}.{{rate}}.log",
+        layout.log(f"detect_events/{TRAINING}/{{test}}{{scenes}}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(800, 0.2),
+        mem_mb=scaled(1000, 0.2),
         runtime=scaled(20, 0.05),
     script:
-        "../workflow_scripts/detect_in_scenes.py"
+        "../workflow_scripts/detect_events.py"

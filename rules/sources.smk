@@ -4,16 +4,16 @@
 rule fetch_recordings:
     """Download what data_dir lacks. The marker is temporary, so each reading checks again."""
     output:
-        marker=temp(FETCHED),
+        marker=temp(layout.fetched),
     wildcard_constraints:
         section="corpora|noises|rooms",
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "fetch_recordings",
             downloads=plan.inventory.downloads(w.section, w.source),
         ),
     log:
-        f"{LOGS}/fetch_recordings/{{section}}/{{source}}.log",
+        layout.log("fetch_recordings/{section}/{source}"),
     conda:
         ENVIRONMENT
     localrule: True
@@ -28,17 +28,17 @@ rule fetch_recordings:
 rule synthesise_corpus:
     """Generate a demo corpus as WAV files and a CSV."""
     input:
-        memory=MEMORY,
+        memory=layout.stamp,
     output:
-        folder=directory(SYNTHETIC),
+        folder=directory(layout.synthetic),
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "synthesise_corpus",
             kind=study.corpora[w.corpus].generate,
             seed=study.seed,
         ),
     log:
-        f"{LOGS}/synthesise_corpus/{{corpus}}.log",
+        layout.log("synthesise_corpus/{corpus}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -52,22 +52,23 @@ rule synthesise_corpus:
 rule build_manifest:
     """Decode each clip once. Audio is no input: a digest of the files stands for it."""
     input:
-        memory=MEMORY,
-        fetched=lambda w: fetched("corpora", w.corpus),
-        synthetic=lambda w: synthetic_folder(w.corpus),
+        memory=layout.stamp,
+        fetched=lambda w: jobs.fetched("corpora", w.corpus),
+        synthetic=jobs.synthetic_folder,
     output:
-        manifest=MANIFEST,
-        audio=CLEAN_AUDIO,
+        manifest=layout.manifest,
+        recordings=layout.recordings,
+        audio=layout.clean_audio,
     params:
-        settings=lambda w: manifest_settings(w.corpus),
+        settings=jobs.manifest_settings,
     log:
-        f"{LOGS}/build_manifest/{{corpus}}.log",
+        layout.log("build_manifest/{corpus}"),
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=scaled_by_clips(2000, 0.01),
-        runtime=scaled_by_clips(5, 0.002),
+        mem_mb=jobs.scaled_by_clips(2000, 0.01),
+        runtime=jobs.scaled_by_clips(5, 0.002),
     script:
         "../workflow_scripts/build_manifest.py"
 
@@ -75,19 +76,19 @@ rule build_manifest:
 rule prepare_noise:
     """Decode or generate a noise."""
     input:
-        memory=MEMORY,
-        fetched=lambda w: fetched("noises", w.noise),
+        memory=layout.stamp,
+        fetched=lambda w: jobs.fetched("noises", w.noise),
     output:
-        noise=NOISE,
+        noise=layout.noise,
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "prepare_noise",
             generate=study.noises[w.noise].generate,
             seed=study.seed,
-            **recording_settings("noises", w.noise),
+            **jobs.recording_settings("noises", w.noise),
         ),
     log:
-        f"{LOGS}/prepare_noise/{{noise}}.log",
+        layout.log("prepare_noise/{noise}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -101,15 +102,15 @@ rule prepare_noise:
 rule simulate_room:
     """Responses of a room calibrated to an RT60, at one side's positions."""
     input:
-        memory=MEMORY,
+        memory=layout.stamp,
     output:
-        room=ROOM,
+        room=layout.room,
     wildcard_constraints:
         room=r"rt60_[\d.]+s",
     params:
-        settings=job_settings("simulate_room", seed=study.seed),
+        settings=jobs.settings("simulate_room", seed=study.seed),
     log:
-        f"{LOGS}/simulate_room/{{room}}.{{side}}.log",
+        layout.log("simulate_room/{room}.{side}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -123,19 +124,19 @@ rule simulate_room:
 rule measure_room:
     """A measured room's responses for one side, with their RT60."""
     input:
-        memory=MEMORY,
-        fetched=lambda w: fetched("rooms", measured_room(w)),
+        memory=layout.stamp,
+        fetched=lambda w: jobs.fetched("rooms", Condition.parse(w.room).measured_room),
     output:
-        room=ROOM,
+        room=layout.room,
     wildcard_constraints:
         room=r"room_\w+",
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "measure_room",
-            **recording_settings("rooms", measured_room(w)),
+            **jobs.recording_settings("rooms", Condition.parse(w.room).measured_room),
         ),
     log:
-        f"{LOGS}/measure_room/{{room}}.{{side}}.log",
+        layout.log("measure_room/{room}.{side}"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -4,27 +4,22 @@
 rule compute_metrics:
     """Metrics, a ranking and verdicts on claims, with intervals; and each model's cost."""
     input:
-        manifest=experiment_manifest,
-        scores=experiment_scores,
-        models=experiment_models,
+        manifest=jobs.tested_manifest,
+        outputs=jobs.outputs,
+        models=jobs.experiment_models,
     output:
-        metrics=experiment_file("metrics.csv"),
-        details=experiment_file("details.csv"),
-        ranking=experiment_file("ranking.csv"),
-        differences=experiment_file("differences.csv"),
-        cost=experiment_file("cost.csv"),
-    wildcard_constraints:
-        experiment=experiments_with(detection=False),
+        **layout.sheets(),
     params:
-        settings=lambda w: job_settings(
+        settings=lambda w: jobs.settings(
             "compute_metrics",
+            jobs.task_modules(w.experiment),
             design=asdict(plan.designs[w.experiment]),
-            models=models_by_row(w.experiment),
+            models=jobs.models_by_row(w.experiment),
             dcf=study.dcf.model_dump(),
             seed=study.seed,
         ),
     log:
-        f"{LOGS}/compute_metrics/{{experiment}}.log",
+        layout.log("compute_metrics/{experiment}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -35,46 +30,23 @@ rule compute_metrics:
         "../workflow_scripts/compute_metrics.py"
 
 
-rule measure_detection:
-    """Event recall, false alarms an hour and onset error, with intervals."""
-    input:
-        manifest=experiment_manifest,
-        trials=experiment_scores,
-    output:
-        metrics=experiment_file("metrics.csv"),
-    wildcard_constraints:
-        experiment=experiments_with(detection=True),
-    params:
-        settings=lambda w: job_settings(
-            "measure_detection",
-            design=asdict(plan.designs[w.experiment]),
-            seed=study.seed,
-        ),
-    log:
-        f"{LOGS}/measure_detection/{{experiment}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(800),
-        runtime=scaled(5),
-    script:
-        "../workflow_scripts/measure_detection.py"
-
-
 rule write_tables:
     """The experiment's table as CSV, Markdown and LaTeX."""
     input:
-        manifest=experiment_manifest,
-        metrics=experiment_file("metrics.csv"),
+        **layout.sheets(),
+        manifest=jobs.tested_manifest,
     output:
-        csv=experiment_file("table.csv"),
-        markdown=report(experiment_file("table.md"), category="{experiment}"),
-        latex=experiment_file("table.tex"),
+        csv=layout.of_experiment("table.csv"),
+        markdown=report(layout.of_experiment("table.md"), category="{experiment}"),
+        latex=layout.of_experiment("table.tex"),
     params:
-        settings=lambda w: job_settings("write_tables", view=plan.view(w.experiment)),
+        settings=lambda w: jobs.settings(
+            "write_tables",
+            jobs.task_modules(w.experiment),
+            view=plan.view(w.experiment),
+        ),
     log:
-        f"{LOGS}/write_tables/{{experiment}}.log",
+        layout.log("write_tables/{experiment}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -88,20 +60,24 @@ rule write_tables:
 rule draw_figures:
     """Each figure as PNG and PDF."""
     input:
-        unpack(featured_structure),
-        manifest=experiment_manifest,
-        metrics=experiment_file("metrics.csv"),
-        scores=experiment_scores,
+        unpack(jobs.featured_model),
+        **layout.sheets(),
+        manifest=jobs.tested_manifest,
+        outputs=jobs.outputs,
     output:
         figures=report(
-            directory(experiment_file("figures")),
+            directory(layout.of_experiment("figures")),
             patterns=["{figure}.png"],
             category="{experiment}",
         ),
     params:
-        settings=lambda w: job_settings("draw_figures", view=plan.view(w.experiment)),
+        settings=lambda w: jobs.settings(
+            "draw_figures",
+            jobs.figure_modules(w.experiment),
+            view=plan.view(w.experiment),
+        ),
     log:
-        f"{LOGS}/draw_figures/{{experiment}}.log",
+        layout.log("draw_figures/{experiment}"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -62,6 +62,17 @@ def class_folders(folder, kinds=("whistle", "hiss"), count=8, labels=None, first
     return folder
 
 
+def annotated_folder(folder, kinds=("whistle", "hum"), count=6, first=0):
+    """Recordings of four events each, with an Audacity label track beside every one."""
+    for number in range(first, first + count):
+        events = [(1 + 2 * at + number % 3 / 10, kinds[at % len(kinds)]) for at in range(4)]
+        sounds = [(start, sound(kind, 9 * number + round(start))) for start, kind in events]
+        write(folder / f"day{number}.wav", scene(9, sounds, 0) + noise(9, seed=number))
+        lines = (f"{start}\t{start + 0.6:.1f}\t{kind}\n" for start, kind in events)
+        (folder / f"day{number}.txt").write_text("".join(lines))
+    return folder
+
+
 def manifest(labels, groups=None, folds=None):
     groups = range(len(labels)) if groups is None else groups
     folds = [""] * len(labels) if folds is None else folds

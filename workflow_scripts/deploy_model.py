@@ -1,9 +1,11 @@
-import numpy as np
 from job_support import job
 
-from earmark.model.calibration import deployable
-from earmark.model.training import TrainingSet
+from earmark.evaluation.stored import stored_material
+from earmark.model.training import train_model
 
 with job(snakemake) as (settings, output):
-    data = TrainingSet.load(snakemake.input.manifest, snakemake.input.features)
-    deployable(settings.spec, data, np.arange(len(data.manifest))).save(output.model)
+    given = snakemake.input
+    material = stored_material(
+        given.manifest, given.features, given.audio, given.recordings, given.noises
+    )
+    train_model(settings.spec, settings.finder, material).save(output.model)

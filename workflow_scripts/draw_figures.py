@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
@@ -10,7 +8,7 @@ from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
-    results = Results(settings.view, Path(given.metrics).parent, Manifest.load(given.manifest))
-    score_files = dict(zip(results.design.cells, given.scores, strict=True))
-    structure = (next(fold_models(given.model)), Ragged(given.audio[0])) if given.model else None
-    save_figures(output.figures, results, score_files, structure)
+    results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
+    outputs = dict(zip(results.design.cells, given.outputs, strict=True))
+    learned = (next(fold_models(given.model)), Ragged(given.audio[0])) if given.model else None
+    save_figures(output.figures, results, outputs, learned)

@@ -1,5 +1,6 @@
 """What every script shares: its log, its errors, and outputs that appear whole or not at all."""
 
+import json
 import os
 import resource
 import sys
@@ -37,7 +38,10 @@ def job(snakemake):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (
             20 if sys.platform == "darwin" else 10
         )
-        print(f"finished in {time.process_time():.2f} CPU s, {peak:.0f} MB", flush=True)
+        usage = {"rule": snakemake.rule, "cpu_seconds": time.process_time(), "peak_megabytes": peak}
+        with atomic(Path(snakemake.log[0]).with_suffix(".json")) as partial:
+            partial.write_text(json.dumps(usage))
+        print(f"finished in {usage['cpu_seconds']:.2f} CPU s, {peak:.0f} MB", flush=True)
         status = 0
     except EarmarkError as error:
         print(error, flush=True)

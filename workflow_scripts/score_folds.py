@@ -7,6 +7,6 @@ from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
-    folds, tested = load_folds(settings.split, given.manifest, given.tested, settings.seed)
-    scores = score_folds(fold_models(given.models), folds, Ragged(given.features), settings.seed)
-    scores.save(output.scores, tested)
+    split = load_folds(settings.split, given.manifest, given.tested, settings.seed)
+    scores = score_folds(fold_models(given.models), split, Ragged(given.features), settings.seed)
+    scores.save(output.scores, split.tested)

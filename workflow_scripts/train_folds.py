@@ -1,11 +1,14 @@
+from functools import partial
+
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.folders import write_share
-from earmark.model.training import TrainingSet
+from earmark.evaluation.folders import write_part
+from earmark.evaluation.stored import stored_material
+from earmark.model.training import fit_classifier
 
 with job(snakemake) as (settings, output):
-    given, share = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
-    data = TrainingSet.load(given.manifest, given.features)
-    folds, _ = load_folds(settings.split, given.manifest, given.tested, settings.seed)
-    write_share(output.models, folds, share, lambda rows: data.fit(settings.spec, rows))
+    given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
+    material = stored_material(given.manifest, given.features)
+    folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
+    write_part(output.models, material, folds, part, partial(fit_classifier, settings.spec))

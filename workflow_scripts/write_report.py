@@ -2,17 +2,18 @@ from pathlib import Path
 
 from job_support import job
 
-from earmark.report.page import StudyFiles, write_report
+from earmark.report.page import ExperimentFiles, StudyFiles, write_report
 
 with job(snakemake) as (settings, output):
-    given, page = snakemake.input, Path(snakemake.output.page)
+    given = snakemake.input
     files = StudyFiles(
-        page=page,
+        page=Path(snakemake.output.page),
+        experiments=[ExperimentFiles(**own) for own in settings.experiments],
         manifests={Path(file).parent.name: Path(file) for file in given.manifests},
+        recordings={Path(file).parent.name: Path(file) for file in given.recordings},
         examples={Path(file).stem: Path(file) for file in given.examples},
         achieved=[Path(file) for file in given.achieved],
-        scores={name: Path(file) for name, file in settings.scores.items()},
         provenance=Path(given.provenance),
         logs=Path(snakemake.log[0]).parent,
     )
-    write_report(settings.views, files, output.page, output.headlines)
+    write_report(files, output.page, output.headlines)

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from earmark.commands.adapt import adapt as adapt
     from earmark.commands.check import check as check
     from earmark.commands.detect import detect as detect
+    from earmark.commands.evaluate import evaluate as evaluate
+    from earmark.commands.info import info as info
     from earmark.commands.init import init as init
     from earmark.commands.predict import predict as predict
     from earmark.commands.run import run as run
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
     from earmark.errors import EarmarkError as EarmarkError
     from earmark.model.model import Model as Model
 
-_VERBS = ("adapt", "check", "detect", "init", "predict", "run", "threshold", "train")
+_VERBS = (
+    *("adapt", "check", "detect", "evaluate", "info"),
+    *("init", "predict", "run", "threshold", "train"),
+)
 _HOMES = {verb: f"commands.{verb}" for verb in _VERBS} | {
     "EarmarkError": "errors",
     "Model": "model.model",

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import earmark
 from earmark.errors import EarmarkError
 from earmark.study.plan import Plan
 
+RAW_NOTICE = re.compile(rb"earmark: stdin: no header.*\n")
 SCENE = made.scene(12, [(2.0, made.sound("whistle", 70)), (8.0, made.sound("hum", 71))])
 
 
@@ -25,7 +27,7 @@ def piped(model, content, *flags):
     done = subprocess.run(
         [*made.EARMARK, "detect", model, "-", *flags], input=content, capture_output=True
     )
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, RAW_NOTICE.sub(b"", done.stderr)) == (0, b"")
     return done.stdout.decode()
 
 
@@ -96,7 +98,7 @@ def test_a_live_event_arrives_before_the_stream_ends_and_a_closed_pipe_is_quiet(
         assert process.stdout.readline().startswith(b"path,")
         assert b"whistle" in process.stdout.readline()
         process.stdout.close()
-        assert process.communicate(pcm[heard:], timeout=60)[1] == b""
+        assert RAW_NOTICE.fullmatch(process.communicate(pcm[heard:], timeout=60)[1])
 
 
 def test_train_reports_an_estimate_and_marks_other_as_background(tmp_path):
@@ -155,6 +157,16 @@ def test_init_targets_the_rarer_class_and_never_overwrites(tmp_path):
     assert plan.designs["robustness"].unseen_tests() == ["fan_0dB"]
     with pytest.raises(EarmarkError, match="already exists"):
         earmark.init(clips, folder=tmp_path)
+
+
+def test_init_never_targets_background_and_names_each_corpus_apart(tmp_path):
+    studies = []
+    for site in ("site1", "site2"):
+        clips = made.class_folders(tmp_path / site / "clips", count=2, labels=["tap", "Noise"])
+        next(clips.glob("Noise/*")).unlink()
+        studies.append(Plan([earmark.init(clips, folder=tmp_path / site)]).study)
+    assert studies[0].corpora["clips"].target == "tap"
+    assert studies[0].name != studies[1].name
 
 
 def test_init_writes_the_public_study_with_its_lists(tmp_path):

@@ -23,8 +23,8 @@ def folder(tmp_path):
 
 def test_file_order_and_thread_count_change_nothing(folder, tmp_path):
     entries = CorpusSource(str(folder)).entries()
-    forward = ingest(entries, tmp_path / "a.npy", 4, 0, threads=1)
-    backward = ingest(entries[::-1], tmp_path / "b.npy", 4, 0, threads=3)
+    forward = ingest(entries, tmp_path / "a.npy", 4, 0, threads=1).manifest
+    backward = ingest(entries[::-1], tmp_path / "b.npy", 4, 0, threads=3).manifest
     forward.save(tmp_path / "manifest.csv")
     assert Manifest.load(tmp_path / "manifest.csv").clips == backward.clips
     assert (tmp_path / "a.npy").read_bytes() == (tmp_path / "b.npy").read_bytes()
@@ -37,7 +37,7 @@ def test_identical_audio_lands_in_one_fold(folder, tmp_path, given_folds):
         replace(entry, group=f"{number}", fold=f"{number % 3}" * given_folds)
         for number, entry in enumerate(entries * 2)
     ]
-    clips = ingest(entries, tmp_path / "a.npy", None, 0).clips
+    clips = ingest(entries, tmp_path / "a.npy", None, 0).manifest.clips
     assert len({(clip.hash, clip.fold, clip.group) for clip in clips}) == len(clips) // 2
 
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 import earmark
 from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
-from earmark.detection.segmenter import segments
-from earmark.detection.trials import Trials
+from earmark.detection.energy.segmenter import segments
 
 WHISTLE = made.sound("whistle", 70, 0.8)
 SCENE = made.scene(14, [(3.0, WHISTLE), (9.5, made.sound("hum", 71, 0.7))])
@@ -117,25 +116,6 @@ def test_a_false_alarm_budget_is_kept(model_file):
             )
             == allowed
         )
-
-
-def test_trials_count_hits_and_alarms():
-    alarms = [np.array(scores) for scores in ([], [0.2], [0.7, 0.95], [])]
-    errors = np.array([-0.1, np.nan, np.nan, 0.3])
-    trials = Trials(
-        np.arange(4),
-        np.full(4, 0.125),
-        np.full(4, 0.5),
-        np.array([0.9, 0.3, 0, 0.8]),
-        errors,
-        alarms,
-    )
-    is_target = np.array([True, True, False, True])
-    found = {name: value[0] for name, value in trials.measure(is_target, np.ones((4, 1))).items()}
-    assert found == pytest.approx(
-        {"recall": 2 / 3, "false_alarms_per_hour": 4, "onset_error_s": 0.1}
-    )
-    np.testing.assert_allclose(trials.curve(is_target), [[0, 2, 4, 6], [0, 2 / 3, 1, 1]])
 
 
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16"])

@@ -5,21 +5,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llreval.pav_rocch import PAV, ROCCH
 from scipy.optimize import brentq
+from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_curve
 
-from earmark.corpus.splits import Fold
+from earmark.corpus.splits import Fold, Folds
 from earmark.evaluation.adapting import stream_halves
-from earmark.evaluation.bootstrap import GroupBootstrap, interval
 from earmark.evaluation.design import Cell, Claim, Design
-from earmark.evaluation.metrics import detection_errors, recognition_rates
 from earmark.evaluation.scores import Scores, score_folds
 from earmark.evaluation.summary import Summary
+from earmark.evaluation.tasks.clips import ClipTask
 from earmark.methods.asst.system import Asst
-from earmark.methods.duration import Duration
+from earmark.methods.material import Material
 from earmark.methods.registry import describe
-from earmark.model.calibration import calibrate
-from earmark.model.model import Model
-from earmark.model.training import TrainingSet
+from earmark.model.calibration import calibration, softmax
+from earmark.model.training import fit_classifier
+from earmark.scoring.bootstrap import Estimate, GroupBootstrap
+from earmark.scoring.clips import ClipTally, detection_errors, recognition_rates
 
 
 def trials(count, seed, separation=2.0):
@@ -59,15 +60,32 @@ def test_weights_and_ties_match_scikit_learn(seed, digits):
 @pytest.mark.parametrize("copies", [1, 10])
 def test_intervals_count_groups_and_not_clips(copies):
     right = np.repeat(np.arange(400) % 5 > 0, copies)
-    weights = GroupBootstrap(np.repeat(np.arange(400), copies), 0).weights(np.arange(len(right)))
-    value, low, high = interval(
-        recognition_rates(right, np.ones(len(right), bool), weights)["accuracy"]
-    )
+    groups = np.repeat(np.arange(400), copies)
+    tally = ClipTally(np.c_[~right, right], np.ones(len(right)), groups, GroupBootstrap(groups, 0))
+    value, low, high = tally.accuracy().interval()
     assert value == 0.8
     assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.8 * 0.2 / 400), rel=0.12)
 
 
-def test_claims_get_paired_verdicts():
+def test_no_interval_is_a_point_because_no_error_occurred():
+    truth, groups = np.arange(90) % 2, np.arange(90)
+    tally = ClipTally(np.eye(2)[truth], truth, groups, GroupBootstrap(groups, 0), target=1)
+    assert tally.accuracy().interval() == pytest.approx(
+        (1, *binomtest(90, 90).proportion_ci()), abs=1e-6
+    )
+    assert tally.eer().interval() == pytest.approx((0, *binomtest(0, 45).proportion_ci()), abs=1e-6)
+    assert tally.min_dcf().interval().ci_high > 0
+    gain = (tally.accuracy() - tally.accuracy()).interval()
+    assert gain.ci_low < 0 < gain.ci_high
+
+
+@pytest.mark.parametrize(("count", "limits"), [(0, (0, 3.689)), (5, (1.623, 11.668))])
+def test_a_rate_from_one_place_has_the_tabulated_poisson_limits(count, limits):
+    found = Estimate.rate(np.full(1001, count / 2), count, hours=2).interval()
+    assert (2 * found.ci_low, 2 * found.ci_high) == pytest.approx(limits, abs=1e-3)
+
+
+def test_claims_get_paired_verdicts(tmp_path):
     margins, is_target, rng = trials(400, 0)
     variants = {
         "base": margins,
@@ -83,13 +101,11 @@ def test_claims_get_paired_verdicts():
     }
     pairs = [("sharper", "base"), ("base", "sharper"), ("alike", "base")]
     claims = [Claim("", one, other, "eer", [(cells[one], cells[other])]) for one, other in pairs]
-    summary = Summary(
-        Design(list(scores), "True", True, False, [], [], claims),
-        scores,
-        made.manifest(is_target),
-        {},
-        0,
-    )
+    manifest, measured = made.manifest(is_target), {}
+    for cell, own in scores.items():
+        own.save(tmp_path / "scores.csv", manifest)
+        measured[cell] = ClipTask(manifest, "True", True, {}, 0).measure(tmp_path / "scores.csv")
+    summary = Summary(Design("clips", list(scores), "True", True, False, [], [], claims), measured)
     assert [row["verdict"] for row in summary.differences()[::2]] == ["holds", "fails", "undecided"]
     assert summary.ranking()[0]["system"] == "sharper"
 
@@ -103,23 +119,24 @@ def test_test_labels_cannot_influence_self_training():
     fold = Fold(np.arange(24), np.arange(24, 60))
 
     def scores(all_labels, **settings):
-        model = TrainingSet(made.manifest(all_labels), [clips]).fit(
-            describe(Asst(**settings)), fold.train
+        manifest = made.manifest(all_labels)
+        model = fit_classifier(
+            describe(Asst(**settings)), Material(manifest, [clips]).clips(fold.train)
         )
-        return score_folds([model], [fold], clips, 0).values
+        return score_folds([model], Folds([fold], manifest, manifest), clips, 0).values
 
     np.testing.assert_array_equal(scores(labels), scores(np.r_[labels[:24], labels[:23:-1]]))
     assert not np.allclose(scores(labels), scores(labels, self_training=False))
 
 
 def test_calibration_recovers_the_true_posterior():
-    margins, is_target, _ = trials(8000, 0)
-    system = Duration().fit([np.ones((2, 1))] * 2, ["no", "yes"])
-    model = calibrate(Model(system), 7 * np.c_[-margins, margins], is_target.astype(int))
-    posterior = 1 / (1 + 3 * np.exp(2 - 2 * margins))
-    found = model.calibrated(7 * np.c_[-margins, margins])[:, 1]
-    np.testing.assert_allclose(found, posterior, atol=0.03)
-    assert np.mean(found[~is_target] >= model.threshold("yes")) == pytest.approx(0.01, abs=0.001)
+    is_target = np.arange(8000) % 2
+    margins = np.random.default_rng(0).standard_normal(8000) + 2 * is_target - 1
+    scores = 7 * np.c_[-margins, margins]
+    slope, thresholds = calibration(scores, is_target)
+    found = softmax(slope * scores)[:, 1]
+    np.testing.assert_allclose(found, 1 / (1 + np.exp(-2 * margins)), atol=0.02)
+    assert np.mean(found[is_target == 0] >= thresholds[1]) == pytest.approx(0.01, abs=0.001)
 
 
 @given(st.sampled_from(["shuffled", "sorted"]), st.integers(0, 99))

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import made
 import numpy as np
 import pytest
 from scipy.signal import butter, sosfilt
@@ -8,7 +9,8 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.audio.levels import at_standard_level
 from earmark.features.descriptor import extract
 from earmark.features.settings import FrontEnd
-from earmark.methods.robust.adaptation import Labelled, adapt_robust
+from earmark.methods.material import Material
+from earmark.methods.robust.adaptation import adapt_robust
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import learn_background
 from earmark.scenes.noise import add_noise
@@ -44,12 +46,14 @@ def describe(signals):
 def labelled():
     labels, rng = np.repeat(list(PITCHES), 12), generator("labelled")
     signals = [beep(label, rng) for label in labels]
-    return Labelled(signals, labels, np.arange(len(labels)) // 2, describe(signals))
+    return Material(
+        made.manifest(labels, np.arange(len(labels)) // 2), [describe(signals)], signals
+    )
 
 
 @pytest.fixture(scope="module")
 def system(labelled):
-    return Robust().fit(labelled.features, labelled.labels, labelled.groups)
+    return Robust().fit_material(labelled)
 
 
 @pytest.mark.parametrize("heard", [list(PITCHES) * 8, ["high"] * 24], ids=["mixed", "one_class"])
@@ -98,8 +102,10 @@ def test_held_out_groups_are_unseen_so_arbitrary_labels_stay_unlearnable():
     tones = [np.sin(2 * np.pi * hertz * times) for hertz in np.geomspace(1200, 6000, 12)]
     signals = [at_standard_level(np.pad(tone, 2000)) for tone in tones for _ in range(3)]
     groups = np.arange(len(signals)) // 3
-    labelled = Labelled(signals, groups % 2, groups, describe(signals))
-    system = Robust().fit(labelled.features, labelled.labels, groups)
+    labelled = Material(
+        made.manifest(groups % 2, [f"{group:02}" for group in groups]), [describe(signals)], signals
+    )
+    system = Robust().fit_material(labelled)
     assert adapt_robust(system, labelled, [drone(10 * SAMPLE_RATE, rng)]).error_after > 0.3
 
 
@@ -111,7 +117,11 @@ def test_nothing_or_silence_is_declined(system, labelled, lengths):
 
 
 def test_one_group_a_class_is_declined(system, labelled):
-    result = adapt_robust(system, replace(labelled, groups=labelled.labels), in_place(PITCHES, 0))
+    result = adapt_robust(
+        system,
+        replace(labelled, manifest=made.manifest(labelled.labels, labelled.labels)),
+        in_place(PITCHES, 0),
+    )
     assert not result.accepted
     assert "groups" in result.reason
 

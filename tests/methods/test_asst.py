@@ -88,7 +88,9 @@ def test_self_training_scores_before_it_learns_and_stays_balanced():
     system = Asst(confidence_quantile=0).fit(spectra(20 + 60 * labels, 0), labels)
     before = {name: array.copy() for name, array in system.learned().items()}
     stream = spectra(20 + 60 * np.r_[labels, [0] * 30], 1)
-    scores, _, accepted = system.self_train(stream)
+    accepted = np.zeros(3, int)
+    scores = np.array(list(system.self_train(stream, system.moments_.copy(), accepted)))
+    np.testing.assert_array_equal(list(system.score_stream(iter(stream))), scores)
     static = system.decision_function(stream)
     np.testing.assert_allclose(scores[:10], static[:10])
     assert not np.allclose(scores[10:], static[10:])

@@ -8,10 +8,11 @@ import made
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 import earmark
 from earmark.errors import EarmarkError
-from earmark.methods.registry import METHODS, describe, method_class
+from earmark.methods.registry import METHODS, describe
 from earmark.methods.sep.system import Sep
 from earmark.model.model import Model
 
@@ -21,12 +22,12 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def untrained(method):
     if method == "fusion":
         parts = [describe(Sep(cepstra=one)) for one in ("mfcc", "gfcc")]
-        return method_class(method)(parts=parts, weights=[0.3, 0.7])
-    return method_class(method)()
+        return METHODS[method](parts=parts, weights=[0.3, 0.7])
+    return METHODS[method]()
 
 
 @pytest.mark.parametrize("kinds", [("whistle", "knock"), ("whistle", "knock", "hum")], ids=len)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", list(METHODS))
 def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_path):
     system, labels = untrained(method), np.resize(kinds, 36)
     signals = [
@@ -45,6 +46,7 @@ def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_pat
     np.testing.assert_array_equal(
         clone(system).fit(clips[:24], labels[:24]).decision_function(clips[24:]), scores
     )
+    assert cross_val_score(system, clips, labels, cv=2, error_score="raise").mean() > 0.9
     Model(system).save(tmp_path / "model")
     np.testing.assert_allclose(
         Model.load(tmp_path / "model").system.decision_function(clips[24:]), scores, atol=1e-6

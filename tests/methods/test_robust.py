@@ -4,7 +4,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from earmark.methods.robust.kernel_ridge import expand, fit_ridge
-from earmark.methods.robust.stability import count_versions, stable_directions
+from earmark.methods.robust.stability import stable_directions
 from earmark.methods.robust.system import Robust
 
 
@@ -71,17 +71,12 @@ def test_the_seed_decides_the_model_and_its_arrays_restore_it():
     np.testing.assert_array_equal(clips, blobs(40)[0])
 
 
-def test_copies_are_counted_from_the_repeating_labels_and_groups():
-    targets, groups = np.array([0, 1, 0, 1]), np.array(["a", "a", "b", "b"])
-    assert count_versions(targets, groups) == 1
-    assert count_versions(np.tile(targets, 6), np.tile(groups, 6)) == 6
-
-
 def test_stable_directions_pass_over_what_differs_between_copies():
     rng = np.random.default_rng(0)
     points = rng.normal(0, 0.1, (8, 200, 10))
     points[..., 0] += rng.normal(0, 1, 200)
     points[..., 1] += rng.normal(0, 2, (8, 200))
     points = points.reshape(-1, 10)
-    assert np.abs(stable_directions(points, 8, 1)).argmax() == 0
-    assert np.abs(stable_directions(points, 1, 1)).argmax() == 1
+    originals, shuffled = np.tile(np.arange(200), 8), rng.permutation(1600)[:1400]
+    assert np.abs(stable_directions(points[shuffled], originals[shuffled], 1)).argmax() == 0
+    assert np.abs(stable_directions(points, np.arange(1600), 1)).argmax() == 1

@@ -10,14 +10,16 @@ from sklearn.svm import SVC
 
 from earmark.corpus.folds import assign_folds
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.splits import cross_validation
-from earmark.evaluation.metrics import detection_errors
+from earmark.corpus.splits import Folds, cross_validation
+from earmark.errors import EarmarkError
 from earmark.evaluation.scores import score_folds
+from earmark.methods.material import Material
 from earmark.methods.registry import describe
 from earmark.methods.sep import svm
 from earmark.methods.sep.partitioning import averaging_rows, partition_vectors
 from earmark.methods.sep.system import Sep
-from earmark.model.training import TrainingSet
+from earmark.model.training import fit_classifier
+from earmark.scoring.clips import detection_errors
 
 
 def assert_matches_svc(count, share, penalty, seed):
@@ -89,13 +91,24 @@ def test_shuffled_labels_score_at_chance_and_true_ones_do_not():
 
     def eer(labels):
         manifest = Manifest(assign_folds(made.manifest(labels, groups).clips, 4, 0))
-        folds, data = cross_validation(manifest), TrainingSet(manifest, [clips])
-        scores = score_folds(
-            (data.fit(describe(Sep()), fold.train) for fold in folds), folds, clips, 0
+        folds, data = (
+            cross_validation(manifest, manifest.column("fold")),
+            Material(manifest, [clips]),
         )
+        models = (fit_classifier(describe(Sep()), data.clips(fold.train)) for fold in folds)
+        scores = score_folds(models, Folds(folds, manifest, manifest), clips, 0)
         return detection_errors(scores.margin("1"), labels[scores.rows] == 1, np.ones((400, 1)))[
             "eer"
         ][0]
 
     assert eer(truth) < 0.05
     assert 0.4 < eer(rng.permutation(200)[groups] % 2) < 0.6
+
+
+def test_a_solver_that_cannot_converge_stops_and_says_so(monkeypatch):
+    monkeypatch.setattr(svm, "_MOST_ROUNDS", 2)
+    monkeypatch.setattr(svm, "_MOST_WORKING_SETS", 2)
+    monkeypatch.setattr(svm, "_TOLERANCE", -1.0)
+    vectors = np.random.default_rng(0).standard_normal((40, 3)).astype(np.float32)
+    with pytest.raises(EarmarkError, match="did not converge"):
+        svm.fit_svm(vectors, np.arange(40) % 2 == 0, 1.0, 1.0)

@@ -5,9 +5,11 @@ import pytest
 from pydantic import BaseModel
 
 from earmark.errors import EarmarkError
-from earmark.methods.registry import method_class
+from earmark.evaluation.tasks.base import TASKS
+from earmark.methods.registry import METHODS
+from earmark.runner.digests import code_digest
 from earmark.study import config
-from earmark.study.fingerprints import code_digest
+from earmark.study.layout import RESERVED_NAMES, Layout
 from earmark.study.plan import Plan
 
 VALID = """
@@ -44,12 +46,28 @@ def plan(tmp_path, text, **overrides):
         (VALID + "noises: {}", "line 8: the key 'noises' appears twice"),
         (VALID + "\tseed: 1", "line 8"),
         (VALID + "version: 2", "Upgrade"),
+        (VALID + "#" * 10**6, "1 MB at most"),
+        (VALID + "front_end: {frame: 128, hop: 64, mel_bands: 80}", "holds no FFT bin"),
+        (VALID + "systems: {sep: {finder: enrgy}}", "Did you mean 'energy'"),
+        (VALID + "systems: {sep: {noises: [m]}}", "systems.sep.noises: unknown noise 'm'"),
+        (VALID.replace("test:", "detection: {}, test:"), "Name one in every test condition"),
+        (VALID.replace("test:", "task: event, test:"), "Did you mean 'events'"),
+        (
+            VALID.replace("babble", "babble, held_out: true").replace("test:", "train:"),
+            "n is held out",
+        ),
+        (
+            VALID.replace(
+                "test:", "claims: [{claim: x, better: sep, than: mfcc, metric: f1}], test:"
+            ),
+            "uses f1, but this experiment has only eer",
+        ),
         (
             VALID.replace("test:", "claims: [{claim: x, better: sep, than: gfcc}], test:"),
             "unknown system 'gfcc'",
         ),
     ],
-    ids=range(17),
+    ids=lambda value: value[-24:],
 )
 def test_faults_name_the_key_and_the_remedy(tmp_path, text, message):
     with pytest.raises(EarmarkError, match=message):
@@ -82,12 +100,47 @@ def test_the_public_study_never_trains_in_its_unseen_noises():
     ]
 
 
+def test_a_system_has_noises_and_a_front_end_of_its_own_and_shares_what_it_can(tmp_path):
+    systems = """systems:
+  noisy: {method: robust, noises: n, front_end: {hop: 64}}
+  fine: {method: sep, noises: n, front_end: {hop: 64}}
+"""
+    found = plan(tmp_path, VALID + systems)
+    assert found.systems["noisy"].features == found.systems["robust"].features
+    assert found.systems["fine"].features != found.systems["sep"].features
+    assert found.training_noises("noisy", "augmented") == ["n"]
+    assert found.training_noises("robust", "augmented") == []
+    assert found.versions("fine", "augmented") == found.versions("noisy", "augmented")[:2]
+    assert set(found.versions("noisy", "augmented")) & set(
+        found.versions("robust", "augmented")
+    ) == {"clean"}
+
+
+def test_a_held_out_noise_may_not_be_in_the_training_corpus():
+    overrides = {"corpora": {"screams_apart": {"exclude": []}}}
+    with pytest.raises(
+        EarmarkError, match=r"speech is held out, but training would hear .*librispeech"
+    ):
+        Plan([made.CHECKOUT / "configs/public.yaml"], overrides)
+
+
+def test_no_two_kinds_of_file_share_a_place():
+    layout = Layout("s")
+    patterns = [one for one in vars(layout).values() if "{" in one]
+    patterns += [layout.audio("v"), layout.achieved("v"), *layout.sheets().values()]
+    for task in map(TASKS.__getitem__, TASKS):
+        patterns += [layout.models(task.models), layout.outputs(task.outputs)]
+    assert len(set(patterns)) == len(patterns)
+    beside_experiments = {one.split("/")[2] for one in [*patterns, layout.log("j")]}
+    assert beside_experiments == {*RESERVED_NAMES, "{experiment}"}
+
+
 def test_the_manual_names_every_key():
     manual = (made.CHECKOUT / "docs/config.md").read_text()
     models = [
         one for one in vars(config).values() if isinstance(one, type) and issubclass(one, BaseModel)
     ]
-    classes = [config.FrontEnd, config.Split, *map(method_class, ("sep", "asst", "robust"))]
+    classes = [config.FrontEnd, config.Split, *(METHODS[name] for name in METHODS.offered)]
     keys = {key for model in models for key in model.model_fields}
     keys |= {field.name for one in classes for field in dataclasses.fields(one)}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
@@ -102,7 +155,7 @@ def test_a_code_digest_follows_imports_written_in_any_style(tmp_path, monkeypatc
 
     def digest(edited):
         root = tmp_path / f"with {edited}"
-        monkeypatch.setattr("earmark.study.fingerprints._SOURCE_ROOT", root)
+        monkeypatch.setattr("earmark.runner.digests._SOURCE_ROOT", root)
         (root / "earmark").mkdir(parents=True)
         for name, text in sources.items():
             (root / f"{name}.py").write_text(text + "# edit" * (name == f"earmark/{edited}"))

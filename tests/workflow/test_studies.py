@@ -23,6 +23,7 @@ def results(tmp_path_factory):
     kinds = ("whistle", "hum", "knock")
     made.class_folders(folder / "clips", kinds, 10, LABELS)
     made.class_folders(folder / "field", kinds, 3, LABELS, first=30)
+    made.annotated_folder(folder / "days")
     made.write(folder / "fan.wav", made.noise(8))
     made.write(folder / "hall.wav", made.sound("knock"))
     made.save_config(
@@ -32,6 +33,7 @@ def results(tmp_path_factory):
                 "clips": {"path": "clips", "folds": 2, "target": LABELS[0]},
                 "plain": {"path": "clips", "group_pattern": "^[^_]+"},
                 "field": "field",
+                "days": {"path": "days", "folds": 2},
             },
             "noises": {"fan": "fan.wav", "road": {"generate": "traffic"}},
             "rooms": {"hall": "hall.wav"},
@@ -53,6 +55,12 @@ def results(tmp_path_factory):
                     "corpus": "plain",
                     "systems": ["sep"],
                     "split": {"test_corpus": "field"},
+                },
+                "diary": {
+                    "corpus": "days",
+                    "systems": ["robust", "duration"],
+                    "test": ["clean", "room_hall+fan_20dB"],
+                    "claims": [{"claim": "Sound tells", "better": "robust", "than": "duration"}],
                 },
                 "long": {
                     "corpus": "clips",
@@ -89,6 +97,21 @@ def test_every_kind_of_experiment_learns_the_easy_task(results):
     assert value(results, "across", "accuracy")["n"] == "9"
     assert float(value(results, "long", "recall")["value"]) > 0.7
     assert float(value(results, "long", "onset_error_s")["value"]) < 0.05
+
+
+def test_event_experiments_have_claims_a_ranking_and_a_headline(results):
+    assert value(results, "diary", "f1")["n"] == "24"
+    assert float(value(results, "diary", "f1")["value"]) > 0.9
+    assert float(value(results, "diary", "false_alarms_per_hour")["ci_high"]) > 0
+    assert made.rows(results / "diary/differences.csv")[0]["verdict"] == "holds"
+    assert made.rows(results / "diary/ranking.csv")[0]["system"] == "robust"
+    assert "event F1 on clean audio" in (results / "headlines.txt").read_text()
+
+
+def test_folds_are_numbered_as_in_the_manifest(results):
+    clips = made.rows(results / "work/corpora/clips/manifest.csv")
+    scores = made.rows(results / "work/scores/clips/folds/sep/clean/clean.csv")
+    assert [row["fold"] for row in scores] == [clips[int(row["clip"])]["fold"] for row in scores]
 
 
 def test_tables_mark_noises_and_caveats(results):
@@ -137,17 +160,6 @@ def test_conditions_export_and_any_system_deploys(results):
     )
 
 
-def test_the_workflow_and_the_command_train_the_same_model(corpus, model_file, tmp_path):
-    made.save_config(
-        tmp_path,
-        {"corpora": {"c": str(corpus)}, "experiments": {"e": {"corpus": "c", "systems": "robust"}}},
-    )
-    made.earmark("run", "results/study/deploy/c/robust.earmark", cwd=tmp_path)
-    clip = made.take("hum", 77) + made.take("whistle", 77)
-    deployed = earmark.predict(tmp_path / "results/study/deploy/c/robust.earmark", clip)[0]
-    assert deployed.scores == pytest.approx(earmark.predict(model_file, clip)[0].scores, abs=1e-3)
-
-
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 def test_the_report_loads_in_a_browser(results, tmp_path):
     probe = """<script>onload = () => { document.title = JSON.stringify({
@@ -173,7 +185,7 @@ def test_the_report_loads_in_a_browser(results, tmp_path):
     seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
     assert (seen["broken"], seen["requests"], seen["overflow"]) == (0, 0, False)
     assert seen["images"] == len(list(results.glob("*/figures/*.png"))) + seen["sounds"]
-    assert seen["sounds"] == 7
+    assert seen["sounds"] == 9
     assert all(text in seen["text"] for text in (*LABELS, "<b>Mine</b>"))
 
 

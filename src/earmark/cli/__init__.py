@@ -28,6 +28,8 @@ for verb in (
     models.train,
     listening.predict,
     listening.detect,
+    models.evaluate,
+    models.info,
     models.threshold,
     models.adapt,
 ):

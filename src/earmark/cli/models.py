@@ -1,19 +1,31 @@
-"""The verbs that make and change models."""
+"""The verbs that make, measure and change models."""
 
 from typing import Annotated
 
 from typer import Argument, Option
 
 import earmark
-from earmark.cli.options import Background, Corpus, Groups, Model, Noise, Output
+from earmark.cli.options import (
+    CORPUS_HELP,
+    AllEvents,
+    Background,
+    Corpus,
+    Faults,
+    Groups,
+    Model,
+    Noise,
+    Output,
+)
 from earmark.commands import printing
 from earmark.console import say
 
 
 def train(
-    corpus: Corpus,
+    corpus: Annotated[list[str], Argument(help=f"{CORPUS_HELP} Several train together.")],
     output: Output,
+    annotated: AllEvents = False,
     method: Annotated[str, Option(help="robust, sep or asst.")] = "robust",
+    finder: Annotated[str | None, Option(help="How detect finds candidates.")] = None,
     noise: Noise = None,
     groups: Groups = None,
     background: Background = None,
@@ -24,14 +36,42 @@ def train(
         corpus,
         output,
         method=method,
+        finder=finder,
+        annotated=annotated,
         noise=noise,
         groups=groups,
         background=background,
         seed=seed,
         progress=True,
     )
-    printing.print_estimate(model)
+    say("\n".join(printing.training_lines(earmark.info(model))))
     say(f"Wrote {output}")
+
+
+def evaluate(
+    model: Model,
+    corpus: Corpus,
+    annotated: AllEvents = False,
+    mistakes: Annotated[
+        str | None, Option(help="Write misses and false alarms to this CSV.")
+    ] = None,
+) -> None:
+    """Score a model on annotated recordings or labelled clips. Prints CSV."""
+    from earmark.storage.frames import as_csv
+
+    faults = Faults()
+    found = earmark.evaluate(
+        model, corpus, annotated=annotated, mistakes=mistakes, progress=True, on_error=faults.note
+    )
+    print(as_csv(found.scores.round(4)), end="")
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    faults.finish()
+
+
+def info(model: Model) -> None:
+    """Show a model's classes and thresholds, how it was trained and how it did."""
+    printing.print_info(earmark.info(model))
 
 
 def threshold(
@@ -41,21 +81,35 @@ def threshold(
     output: Output,
 ) -> None:
     """Set a model's thresholds from a budget of false alarms."""
-    printing.print_budget(earmark.threshold(model, paths, output, per_hour=per_hour))
+    faults = Faults()
+    tuned = earmark.threshold(model, paths, output, per_hour=per_hour, on_error=faults.note)
+    printing.print_budget(tuned)
     say(f"Wrote {output}")
+    faults.finish()
 
 
 def adapt(
     model: Model,
     paths: Annotated[list[str], Argument(help="Unlabelled recordings of the new place.")],
     output: Output,
-    corpus: Annotated[str | None, Option(help="The corpus that trained a robust model.")] = None,
+    corpus: Annotated[
+        list[str] | None, Option(help="What trained a robust model. Repeatable.")
+    ] = None,
     noise: Noise = None,
     groups: Groups = None,
 ) -> None:
     """Adapt a model to a new place, unless that would harm it."""
+    faults = Faults()
     result = earmark.adapt(
-        model, paths, output, corpus=corpus, noise=noise, groups=groups, progress=True
+        model,
+        paths,
+        output,
+        corpus=corpus,
+        noise=noise,
+        groups=groups,
+        progress=True,
+        on_error=faults.note,
     )
     say(result.message)
     say(f"Wrote {output}" + ("" if result.changed else ", an unchanged copy"))
+    faults.finish()

@@ -9,7 +9,11 @@ from typer import Argument, Option
 from earmark.console import say
 from earmark.errors import EarmarkError
 
-Corpus = Annotated[str, Argument(help="A folder of class folders, or a CSV of path and label.")]
+CORPUS_HELP = "Class folders, recordings with label files, or a CSV of path and label."
+Corpus = Annotated[str, Argument(help=CORPUS_HELP)]
+AllEvents = Annotated[
+    bool, Option("--annotated", help="The list names every event in its recordings.")
+]
 Model = Annotated[str, Argument(help="A file made by `earmark train`.")]
 Paths = Annotated[list[str], Argument(help="Recordings or folders; - reads stdin.")]
 Output = Annotated[str, Option("--output", "-o", help="The model file to write.")]

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import earmark
-from earmark.cli.options import Corpus, Groups, Noise
+from earmark.cli.options import CORPUS_HELP, AllEvents, Corpus, Groups, Noise
 from earmark.commands import printing
 from earmark.console import say
 from earmark.errors import raise_all
@@ -25,24 +25,28 @@ def run(context: typer.Context) -> None:
 
 
 def init(
-    corpus: Annotated[str | None, Argument(help="Class folders, or a CSV.")] = None,
+    corpus: Annotated[str | None, Argument(help=CORPUS_HELP)] = None,
     noise: Noise = None,
     rooms: Annotated[str | None, Option(help="Room responses: a file, a folder or a CSV.")] = None,
     groups: Groups = None,
+    annotated: AllEvents = False,
     public: Annotated[bool, Option("--public", help="Write the public study instead.")] = False,
 ) -> None:
     """Write a config.yaml that studies your recordings."""
-    config = earmark.init(corpus, noise=noise, rooms=rooms, groups=groups, public=public)
+    config = earmark.init(
+        corpus, noise=noise, rooms=rooms, groups=groups, annotated=annotated, public=public
+    )
     say(f"Wrote {config}. Start the study with: earmark run")
 
 
 def check(
     corpus: Corpus,
     groups: Groups = None,
+    annotated: AllEvents = False,
     config: Annotated[str | None, Option(help="Take CORPUS as a name in this config.")] = None,
 ) -> None:
     """Audit a corpus before anything is trained."""
-    audit = earmark.check(corpus, groups=groups, config=config)
+    audit = earmark.check(corpus, groups=groups, annotated=annotated, config=config)
     printing.print_audit(audit)
     sys.stdout.flush()
     raise_all(audit.problems)

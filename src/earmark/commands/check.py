@@ -3,37 +3,46 @@
 from dataclasses import replace
 from pathlib import Path
 
+from earmark.commands.corpora import source_of, spans_as_clips
 from earmark.commands.inputs import PathLike
 from earmark.corpus.audit import Audit, audit
-from earmark.corpus.ingest import decode_entries, join_duplicates, label_conflicts
+from earmark.corpus.ingest import Decoded, join_duplicates
 from earmark.corpus.listing import CorpusSource, passed_over
 from earmark.corpus.manifest import Manifest
 from earmark.errors import EarmarkError, unknown
 
 
-def check(corpus: PathLike, *, groups: str | None = None, config: PathLike | None = None) -> Audit:
-    """Decode every clip and audit the corpus. With `config`, `corpus` names one of its corpora."""
-    source = _configured(str(corpus), Path(config)) if config else CorpusSource(str(corpus))
+def check(
+    corpus: PathLike,
+    *,
+    groups: str | None = None,
+    annotated: bool = False,
+    config: PathLike | None = None,
+) -> Audit:
+    """Decode everything and audit the corpus. With `config`, `corpus` names one of its corpora."""
+    source = (
+        _configured(str(corpus), Path(config)) if config else source_of(corpus, None, annotated)
+    )
     source = replace(source, group_pattern=groups or source.group_pattern)
-    entries = source.entries()
-    problems: list[str] = []
-    clips = sorted(clip for clip, _ in decode_entries(entries, problems))
-    problems += label_conflicts(clips)
-    if not clips:
-        return Audit([], [], problems)
-    found = audit(Manifest(join_duplicates(clips)))
-    if skipped := [str(file) for file in passed_over(source)]:
+    entries, decoded = source.entries(), Decoded()
+    for _ in decoded.read(entries, folds=None, seed=0):
+        pass
+    if not decoded.clips:
+        return Audit([], [], decoded.problems or [f"{source.path}: it holds no sound."])
+    found = audit(Manifest(join_duplicates(sorted(decoded.clips))), decoded.recordings)
+    found.warnings.extend([] if config else spans_as_clips(corpus, entries))
+    if skipped := [str(file) for file in passed_over(source, entries)]:
         found.warnings.append(
             f"{len(skipped)} file(s) are ignored as not audio, such as {', '.join(skipped[:3])}."
         )
-    if Path(source.path).is_dir() and not source.labels:
+    if Path(source.path).is_dir() and not source.labels and not entries[0].annotated:
         used = {entry.file.relative_to(source.path).parts[0] for entry in entries}
         folders = (child.name for child in sorted(Path(source.path).glob("[!._]*/")))
         if empty := [name for name in folders if name not in used]:
             found.warnings.append(
                 f"These folders hold no clips, so are no classes: {', '.join(empty)}."
             )
-    return replace(found, problems=problems + found.problems)
+    return replace(found, problems=decoded.problems + found.problems)
 
 
 def _configured(name: str, config: Path) -> CorpusSource:

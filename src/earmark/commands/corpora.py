@@ -1,58 +1,119 @@
 """A labelled corpus outside the workflow, taken through the same steps as inside it."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import soundfile
 
-from earmark.arrays import Array
+from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.finding import is_audio
 from earmark.commands.inputs import Audio, PathLike, inputs
-from earmark.console import Bar
+from earmark.console import Bar, say
+from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import ingest
-from earmark.corpus.listing import CorpusSource, Entry
-from earmark.errors import EarmarkError
-from earmark.methods.base import Clips, System
+from earmark.corpus.labels import background_classes
+from earmark.corpus.listing import CorpusSource
+from earmark.errors import raise_all
+from earmark.methods.base import System
+from earmark.methods.material import Material
 from earmark.model.model import require_classes
-from earmark.model.training import TrainingSet
 from earmark.parallel import ordered_map
 from earmark.scenes.copies import augmented_copy
 from earmark.scenes.loading import read_noise
+from earmark.scenes.names import COPIES, copies_for
 from earmark.scenes.noise import Noise
 from earmark.scenes.sources import named_files
 from earmark.storage.ragged import Ragged
 
 Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label
+Corpora: TypeAlias = Corpus | Sequence[Corpus]
 
 
-def training_noises(path: PathLike | None) -> list[Noise]:
-    """The training half of each noise, which leaves the other half fit for testing."""
-    named = named_files(Path(path), "noise") if path else {}
-    return [Noise.for_side(read_noise(files), "train") for files in named.values()]
+def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSource:
+    """`annotated` is about lists. A folder shows for itself whether it has label files."""
+    is_list = Path(corpus).is_file() and not is_audio(Path(corpus))
+    return CorpusSource(
+        str(corpus), group_pattern=groups, annotated=(annotated and is_list) or None
+    )
+
+
+def spans_as_clips(corpus: PathLike, entries: Sequence[Entry]) -> list[str]:
+    """A warning, if a list's spans could be meant as all the events of their recordings."""
+    if any(entry.annotated for entry in entries) or all(one.end is None for one in entries):
+        return []
+    return [
+        f"The spans in {corpus} are taken as clips. If it names every event in its recordings, "
+        "add --annotated."
+    ]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a command reads its corpora."""
+
+    groups: str | None = None
+    annotated: bool = False
+    rate: int = SAMPLE_RATE  # of arrays
+    progress: bool = False
+
+    @contextmanager
+    def entries(self, corpora: Corpora) -> Iterator[tuple[list[Entry], Path]]:
+        """Yield the rows of all `corpora`, and a scratch folder that lasts as long as they do."""
+        several = [corpora] if isinstance(corpora, str | os.PathLike | Mapping) else corpora
+        with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+            entries: list[Entry] = []
+            for corpus in several:
+                if isinstance(corpus, Mapping):
+                    entries += self._saved(corpus, Path(tempfile.mkdtemp(dir=scratch)))
+                    continue
+                own = source_of(corpus, self.groups, self.annotated).entries()
+                for warning in spans_as_clips(corpus, own) if self.progress else ():
+                    say(warning)
+                entries += own
+            raise_all(
+                [
+                    f"{file}: it is both an annotated recording and a clip. Keep it in one corpus."
+                    for file, own in by_file(entries).items()
+                    if len({entry.annotated for entry in own}) > 1
+                ]
+            )
+            yield entries, Path(scratch)
+
+    def _saved(self, corpus: Mapping[str, Audio], folder: Path) -> Iterator[Entry]:
+        """Arrays become files, so that they meet the checks that files do."""
+        clips = ((label, clip) for label in corpus for clip in inputs(corpus[label], self.rate))
+        for number, (label, clip) in enumerate(clips):
+            file = folder / f"{number}.wav"
+            with clip.open() as recording:
+                samples = np.concatenate(list(recording.blocks))
+                soundfile.write(file, samples, recording.rate, "FLOAT")
+            yield Entry(file, clip.name, str(label), where=f"{clip.name} of '{label}'")
 
 
 @contextmanager
-def prepared(
-    corpus: Corpus,
+def material_of(
+    corpora: Corpora,
     system: System,
-    *,
-    groups: str | None,
-    rate: int,
-    copies: int,
-    noises: Sequence[Noise],
-    progress: bool,
-    background: Sequence[str] = (),
-) -> Iterator[tuple[TrainingSet, Clips]]:
-    """Yield the features of the clips and of `copies` augmented copies, and the clean signals."""
-    with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
-        entries = _entries(corpus, groups, rate, Path(scratch))
-        require_classes(background, sorted({entry.label for entry in entries}))
-        bar = Bar("Features", len(entries), progress)
-        manifest = ingest(entries, Path(scratch, "audio.npy"), None, system.seed)
-        signals = Ragged(Path(scratch, "audio.npy"))
+    reading: Reading,
+    noise: PathLike | None,
+    background: str | Sequence[str] | None = None,
+) -> Iterator[Material]:
+    """All that `system` trains on. Only the training half of each noise is heard."""
+    named = named_files(Path(noise), "noise") if noise else {}
+    noises = [Noise.for_side(read_noise(files), "train") for files in named.values()]
+    copies = copies_for(system.trains_augmented, bool(noises), COPIES)
+    with reading.entries(corpora) as (entries, scratch):
+        manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
+        if background is None:
+            background = background_classes(manifest.classes)
+        background = require_classes(background, manifest.classes)
+        signals = Ragged(scratch / "audio.npy")
 
         def features(row: int) -> list[Array]:
             signal, clip_hash = signals[row], manifest.clips[row].hash
@@ -60,28 +121,11 @@ def prepared(
                 augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
                 for copy in range(1, copies + 1)
             )
-            return [system.front_end.extract(system.features, take) for take in (signal, *altered)]
+            return [system.front_end.extract(system.features, one) for one in (signal, *altered)]
 
-        by_clip = []
-        for takes in ordered_map(features, range(len(manifest))):
-            by_clip.append(takes)
+        bar, by_clip = Bar("Features", len(manifest), reading.progress), []
+        for own in ordered_map(features, range(len(manifest))):
+            by_clip.append(own)
             bar.advance()
-        yield TrainingSet(manifest, list(zip(*by_clip, strict=True))), signals
-
-
-def _entries(corpus: Corpus, groups: str | None, rate: int, scratch: Path) -> list[Entry]:
-    """Arrays become files in `scratch`, so that they meet the checks that files do."""
-    if not isinstance(corpus, Mapping):
-        return CorpusSource(str(corpus), group_pattern=groups).entries()
-    entries: list[Entry] = []
-    for label, audio in corpus.items():
-        for clip in inputs(audio, rate):
-            file = scratch / f"{len(entries)}.wav"
-            with clip.open() as recording:
-                soundfile.write(
-                    file, np.concatenate(list(recording.blocks)), recording.rate, "FLOAT"
-                )
-            entries.append(Entry(file, clip.name, str(label), where=f"{clip.name} of '{label}'"))
-    if len({entry.label for entry in entries}) < 2:
-        raise EarmarkError("a corpus needs clips of two classes or more. Add another class.")
-    return entries
+        by_copy = list(zip(*by_clip, strict=True))
+        yield Material(manifest, by_copy, signals, recordings, noises, background)

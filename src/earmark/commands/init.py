@@ -8,10 +8,14 @@ from pathlib import Path
 
 import jinja2
 
+from earmark.commands.corpora import source_of
 from earmark.commands.inputs import PathLike
-from earmark.corpus.listing import CorpusSource
+from earmark.corpus.entries import Entry
+from earmark.corpus.labels import background_classes
+from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.errors import EarmarkError
 from earmark.scenes.sources import as_name, named_files
+from earmark.study.fingerprints import digest
 from earmark.study.location import WORKFLOW
 
 _GENERATED = ("babble", "traffic")
@@ -23,6 +27,7 @@ def init(
     noise: PathLike | None = None,
     rooms: PathLike | None = None,
     groups: str | None = None,
+    annotated: bool = False,
     public: bool = False,
     folder: PathLike = ".",
 ) -> Path:
@@ -38,15 +43,29 @@ def init(
         text = (WORKFLOW / "configs/public.yaml").read_text(encoding="utf-8")
         text = text.replace("data_dir: ../data", "data_dir: data")
     else:
-        text = _own_study(Path(corpus), noise, rooms, groups, target.parent)
+        text = _own_study(source_of(corpus, groups, annotated), noise, rooms, target.parent)
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("x", encoding="utf-8") as file:
         file.write(text)
     return target
 
 
+def _study_name(corpus: Path) -> str:
+    """Different corpora get different names, so that no study overwrites another's results."""
+    stem = corpus.stem if corpus.is_file() else corpus.name
+    return f"{as_name(stem)[:60]}-{digest(str(corpus))[:6]}"
+
+
+def _target(entries: list[Entry]) -> str | None:
+    """Of two classes, the rarer one that is not background."""
+    counts = Counter(entry.label for entry in entries)
+    background = background_classes(list(counts))
+    events = (label for label in counts if label not in background)
+    return min(events, key=lambda label: (counts[label], label)) if len(counts) == 2 else None
+
+
 def _own_study(
-    corpus: Path, noise: PathLike | None, rooms: PathLike | None, groups: str | None, folder: Path
+    source: CorpusSource, noise: PathLike | None, rooms: PathLike | None, folder: Path
 ) -> str:
     def relative(path: Path) -> str:
         return (
@@ -64,8 +83,10 @@ def _own_study(
             )
         return places
 
-    entries = CorpusSource(str(corpus), group_pattern=groups).entries()
-    counts = Counter(entry.label for entry in entries)
+    entries, corpus = source.entries(), Path(source.path)
+    annotated = entries[0].annotated
+    if len(classes_of(entries)) < (1 if annotated else 2):
+        raise EarmarkError(f"{corpus}: it has too few classes for a study. Add another class.")
     noises, measured = sources(noise, "noise"), sources(rooms, "room")
     names = list(noises or _GENERATED)
     # With several noises, every other one stays out of training and so tests generalisation.
@@ -80,10 +101,11 @@ def _own_study(
     )
     environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
     return environment.from_string(Path(__file__).with_name("init.yaml.j2").read_text()).render(
-        name=as_name(corpus.resolve().stem if corpus.is_file() else corpus.resolve().name)[:60],
+        name=_study_name(corpus.resolve()),
         path=relative(corpus),
-        target=min(counts, key=lambda label: (counts[label], label)) if len(counts) == 2 else None,
-        groups=groups,
+        target=None if annotated else _target(entries),
+        annotated=annotated,
+        groups=source.group_pattern,
         grouped=any(entry.group for entry in entries),
         noises=noises,
         generated=[] if noises else names,

@@ -1,7 +1,7 @@
 """`earmark predict`."""
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from earmark.arrays import SAMPLE_RATE, Array
@@ -10,8 +10,6 @@ from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, i
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
 from earmark.parallel import ordered_map
-
-_BATCH = 32
 
 
 class Prediction(NamedTuple):
@@ -39,17 +37,17 @@ def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Ite
             return error
         return clip.name, model.features(signal)
 
-    def readable() -> Iterator[tuple[str, Array]]:
+    names: deque[str] = deque()
+
+    def readable() -> Iterator[Array]:
         for outcome in ordered_map(features, inputs(audio, rate, on_error=on_error)):
             if isinstance(outcome, EarmarkError):
                 report(outcome, on_error)
             else:
-                yield outcome
+                names.append(outcome[0])
+                yield outcome[1]
 
-    clips, classes = readable(), model.classes
-    while batch := list(islice(clips, _BATCH)):
-        names, matrices = zip(*batch, strict=True)
-        for name, scores in zip(names, model.probabilities(matrices), strict=True):
-            yield Prediction(
-                name, classes[scores.argmax()], dict(zip(classes, scores.tolist(), strict=True))
-            )
+    classes = model.classes
+    for label, probabilities, _ in model.predict_features(readable()):
+        by_class = dict(zip(classes, probabilities.tolist(), strict=True))
+        yield Prediction(names.popleft(), label, by_class)

@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from earmark.console import say
 from earmark.storage.sheets import write_row
@@ -19,6 +19,7 @@ _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
 
 def print_audit(audit: "Audit") -> None:
     if audit.classes:
+        print(audit.contents)
         rows = [
             list(audit.classes[0]),
             *([str(cell) for cell in row.values()] for row in audit.classes),
@@ -30,19 +31,56 @@ def print_audit(audit: "Audit") -> None:
         print(f"Warning: {warning}")
 
 
-def print_estimate(model: "Model") -> None:
-    from earmark.corpus.audit import UNGROUPED
+def training_lines(info: dict[str, Any]) -> Iterator[str]:
+    """How a model did in training's own check, and what could flatter that."""
+    from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
 
-    notes = model.notes
-    kind = "grouped " if notes["grouped"] else ""
-    say(f"Estimate on {notes['clips']} clips, by {kind}{notes['folds']}-fold cross-validation:")
-    for metric, (value, low, high) in notes["estimate"].items():
-        name = "EER" if metric == "eer" else metric.replace("_", " ")
-        say(f"  {name} {value:.1%} (95% interval {low:.1%} to {high:.1%})")
-    if not notes["grouped"]:
-        say(UNGROUPED)
-    if model.background:
-        say(f"Background, never reported by detect: {', '.join(model.background)}")
+    if info.get("estimate"):
+        kind = "grouped " if info["grouped"] else ""
+        yield f"Estimate on {info['clips']} clips, by {kind}{info['folds']}-fold cross-validation:"
+        for metric, (value, low, high) in info["estimate"].items():
+            name = "EER" if metric == "eer" else metric.replace("_", " ")
+            yield f"  {name} {value:.1%} (95% interval {low:.1%} to {high:.1%})"
+        if info.get("annotated_seconds"):
+            yield (
+                "Those clips were cut at the annotated times. To measure detection, run "
+                "`earmark evaluate` on other recordings."
+            )
+        if not info["grouped"]:
+            yield UNGROUPED
+    if info.get("in_blocks"):
+        yield IN_BLOCKS
+    if info.get("unchecked"):
+        yield f"Trained but unchecked, for want of a second group: {', '.join(info['unchecked'])}"
+    if info["background"]:
+        yield f"Background, never reported by detect: {', '.join(info['background'])}"
+
+
+def print_info(info: dict[str, Any]) -> None:
+    def listed(settings: dict[str, Any]) -> str:
+        plain = {key: one for key, one in settings.items() if one not in (None, "")}
+        return ", ".join(
+            f"{key} {one}" for key, one in plain.items() if not isinstance(one, dict | list)
+        )
+
+    print(f"Classes: {', '.join(info['classes'])}")
+    print(
+        "Thresholds:",
+        *(f"  {label} {one:.4f}" for label, one in info["thresholds"].items()),
+        sep="\n",
+    )
+    if budget := info.get("budget"):
+        print(f"  set for {budget['per_hour']:g} false alarms an hour, on {budget['hours']:.2f} h")
+    print(f"Classifier: {listed(info['system'])}")
+    print(f"Events: {listed(info['finder'])}")
+    if given := listed({key: one for key, one in info.get("trained_with", {}).items() if one}):
+        print(f"Trained with: {given}")
+    if seconds := info.get("annotated_seconds"):
+        print(f"Trained on {seconds / 60:.1f} minutes of annotated recordings.")
+    if "adapted" in info:
+        print(f"Adapted: {info['adapted']}")
+    for line in training_lines(info):
+        print(line)
 
 
 def print_budget(model: "Model") -> None:

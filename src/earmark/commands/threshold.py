@@ -1,14 +1,20 @@
 """`earmark threshold`."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.stream import mono_blocks
-from earmark.commands.inputs import Audio, PathLike, as_model, inputs, require_writable
-from earmark.detection.events import budgeted_thresholds, candidates
+from earmark.arrays import SAMPLE_RATE
+from earmark.commands.inputs import (
+    Audio,
+    OnError,
+    PathLike,
+    as_model,
+    inputs,
+    listen,
+    require_writable,
+)
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
+from earmark.model.thresholds import budgeted_thresholds
 
 
 def threshold(
@@ -18,27 +24,28 @@ def threshold(
     *,
     per_hour: float,
     rate: int = SAMPLE_RATE,
+    on_error: OnError = None,
 ) -> Model:
-    """A copy of `model` that raises at most `per_hour` false alarms on event-free `audio`."""
+    """A copy of `model` that raises at most `per_hour` false alarms on event-free `audio`.
+
+    Damaged and dead stretches count for nothing. They raise EarmarkError, or go to `on_error`.
+    """
     if not 0 <= per_hour < float("inf"):
         raise EarmarkError(
             f"a budget of {per_hour} false alarms an hour is impossible. Give 0 or more."
         )
     original, model = model, as_model(model)
     require_writable(output, original)
-    samples = 0
-
-    def counted(blocks: Iterable[Signal]) -> Iterator[Signal]:
-        nonlocal samples
-        for block in blocks:
-            samples += len(block)
-            yield block
-
     scores: list[float] = []
-    for source in inputs(audio, rate):
-        with source.open() as recording:
-            scores += (one.score for one in candidates(model, counted(mono_blocks(recording))))
-    hours = samples / SAMPLE_RATE / 3600
+    heard = total = 0.0
+    for recording in listen(inputs(audio, rate), on_error):
+        scores += (one.score for one in model.candidates(recording))
+        heard, total = heard + recording.seconds_heard, total + recording.seconds
+    if 2 * heard <= total:
+        raise EarmarkError(
+            "most of the audio is dead or damaged, so nothing was set. Record again."
+        )
+    hours = heard / 3600
     budget = {"per_hour": per_hour, "hours": hours, "sounds": len(scores)}
     thresholds = budgeted_thresholds(model, scores, int(per_hour * hours))
     model = replace(model, thresholds=thresholds, notes=model.notes | {"budget": budget})

@@ -1,7 +1,7 @@
 """What a corpus holds, and what in it could flatter a result."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,15 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.corpus.manifest import Manifest
+from earmark.corpus.recordings import AnnotatedRecording
 
 UNGROUPED = (
     "The corpus is ungrouped: clips cut from one recording or speaker can land on both sides of "
     "a split, which flatters results. Add a group column or a group pattern."
+)
+IN_BLOCKS = (
+    "There are too few recordings to split, so each is cut into long contiguous blocks. "
+    "Blocks of one recording resemble each other, which flatters results."
 )
 _FEW_GROUPS = 5
 _CLIPPED_SHARE = 0.001
@@ -30,31 +35,51 @@ class Audit:
     classes: list[dict[str, Any]]  # one summary row a class
     warnings: list[str]
     problems: list[str]  # these stop a study
+    contents: str = ""  # a sentence on what was found
 
 
-def audit(manifest: Manifest) -> Audit:
+def audit(manifest: Manifest, recordings: Sequence[AnnotatedRecording] = ()) -> Audit:
     summary = [_summarise(manifest, label) for label in manifest.classes]
     warnings = [
         f"Class '{row['class']}' has only {row['groups']} groups, so its results are uncertain."
         for row in summary
         if 1 < row["groups"] < _FEW_GROUPS
     ]
-    problems = [
-        f"class '{row['class']}' has one group, so it cannot be both trained on and tested. "
-        "Add recordings of it, or drop it."
+    warnings += [
+        f"Class '{row['class']}' has one group, so it is trained on but unchecked."
         for row in summary
         if row["groups"] == 1
     ]
+    problems = []
+    if sum(row["groups"] > 1 for row in summary) < 2:
+        problems.append("a study needs two classes that each have two groups. Add recordings.")
+    # An event's length is part of what a detector may learn, so it is no shortcut there.
+    shortcuts = [name for name in _SHORTCUTS if not (recordings and name == "seconds")]
+    warnings = [*_grouping(manifest), *warnings, *_shortcuts(manifest, shortcuts)]
     return Audit(
-        summary,
-        [*_grouping(manifest), *warnings, *_shortcuts(manifest), *_oddities(manifest)],
-        problems,
+        summary, [*warnings, *_oddities(manifest)], problems, contents(manifest, recordings)
+    )
+
+
+def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> str:
+    if recordings:
+        events = [event for recording in recordings for event in recording.events]
+        return (
+            f"{len(events)} events of {len({event.label for event in events})} class(es) in "
+            f"{len({one.source for one in recordings})} annotated recording(s), "
+            f"{sum(one.seconds for one in recordings) / 60:.1f} minutes."
+        )
+    return (
+        f"{len(manifest)} clips of {len(manifest.classes)} classes in {len(set(manifest.groups))} "
+        f"groups, {manifest.column('seconds').sum() / 60:.1f} minutes."
     )
 
 
 def _grouping(manifest: Manifest) -> Iterator[str]:
     if not manifest.grouped:
         yield UNGROUPED
+    elif manifest.in_blocks:
+        yield IN_BLOCKS
     elif manifest.ungrouped_count:
         yield f"{manifest.ungrouped_count} clip(s) have no group, so each counts as its own."
     elif len(set(manifest.groups)) == len(manifest):
@@ -84,8 +109,9 @@ def _separation(inside: Array, outside: Array) -> float:
     return max(area, 1 - area)
 
 
-def _shortcuts(manifest: Manifest) -> Iterator[str]:
-    for column, (name, unit, least_ratio) in _SHORTCUTS.items():
+def _shortcuts(manifest: Manifest, columns: Sequence[str]) -> Iterator[str]:
+    for column in columns:
+        name, unit, least_ratio = _SHORTCUTS[column]
         values, telling = manifest.column(column), []
         for label in manifest.classes[len(manifest.classes) == 2 :]:
             inside, outside = values[manifest.labels == label], values[manifest.labels != label]

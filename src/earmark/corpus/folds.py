@@ -13,26 +13,30 @@ from earmark.errors import EarmarkError
 DEFAULT_FOLDS = 5
 
 
-def fewest_groups(labels: Array, groups: Array) -> int:
-    """How many groups the class with the fewest has."""
-    return min(len(set(groups[labels == label].tolist())) for label in np.unique(labels))
-
-
 def grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> Array:
-    """A fold from 0 for each clip. No group spans folds, and classes are spread evenly."""
+    """A fold from 1 for each clip. No group spans folds, and classes are spread evenly."""
+    folds = np.ones(len(labels), int)
+    if count < 2:
+        return folds
     from sklearn.model_selection import StratifiedGroupKFold
 
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-    folds = np.zeros(len(labels), int)
     with warnings.catch_warnings(action="ignore"):  # pooled scores need no class in every fold
-        for fold, (_, test) in enumerate(splitter.split(labels, labels, groups)):
+        for fold, (_, test) in enumerate(splitter.split(labels, labels, groups), 1):
             folds[test] = fold
     return folds
 
 
+def inner_folds(labels: Array, groups: Array, seed: int) -> Array:
+    """As many folds, up to five, as each class that lies in several groups can fill."""
+    counts = (len(set(groups[labels == label].tolist())) for label in np.unique(labels))
+    count = min((count for count in counts if count > 1), default=1)
+    return grouped_folds(labels, groups, min(count, DEFAULT_FOLDS), seed)
+
+
 def assign_folds(clips: Sequence[Clip], count: int | None, seed: int) -> list[Clip]:
     """Keep the corpus's own folds unless `count` asks for new ones."""
-    if count is None and clips[0].fold:
+    if count is None and all(clip.fold for clip in clips):
         return list(clips)
     manifest = Manifest(clips)
     largest_class = int(np.unique(manifest.labels, return_counts=True)[1].max())
@@ -44,7 +48,5 @@ def assign_folds(clips: Sequence[Clip], count: int | None, seed: int) -> list[Cl
             f"`folds` is {count}, but the corpus has only {most} groups to spread over them. "
             f"Set folds to {most} or fewer, or add recordings."
         )
-    folds = np.zeros(len(clips), int)
-    if count > 1:
-        folds = grouped_folds(manifest.labels, manifest.groups, count, seed)
-    return [replace(clip, fold=str(fold + 1)) for clip, fold in zip(clips, folds, strict=True)]
+    folds = grouped_folds(manifest.labels, manifest.groups, count, seed)
+    return [replace(clip, fold=str(fold)) for clip, fold in zip(clips, folds, strict=True)]

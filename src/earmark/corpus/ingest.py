@@ -1,19 +1,22 @@
 """Decode every listed clip once, and describe it."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clips import WHOLE, DecodedClip, read_spans
+from earmark.corpus.cutting import clips_of, recordings_of
+from earmark.corpus.entries import Entry, by_file, with_default_groups
 from earmark.corpus.folds import assign_folds
-from earmark.corpus.listing import Entry
+from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.manifest import OWN_GROUP, Clip, Manifest
+from earmark.corpus.recordings import AnnotatedRecording, file_blocks
 from earmark.errors import EarmarkError, raise_all
 from earmark.parallel import ordered_map
 from earmark.storage.atomic import scratch_beside
@@ -23,41 +26,80 @@ _BANDWIDTH_RANGE_DB = 60
 _BANDWIDTH_FRAME = 256
 
 
+class Ingested(NamedTuple):
+    manifest: Manifest
+    recordings: list[AnnotatedRecording]
+
+
+@dataclass
+class Decoded:
+    """What files turned out to hold, and what was wrong with them."""
+
+    clips: list[Clip] = field(default_factory=list)
+    recordings: list[AnnotatedRecording] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def read(
+        self, entries: Sequence[Entry], folds: int | None, seed: int, threads: int | None = None
+    ) -> Iterator[Signal]:
+        """Yield the signal of each clip that is added to `clips`."""
+        lengths = sorted(
+            one.end - (one.start or 0)
+            for one in entries
+            if one.annotated and one.end and one.label not in ("", UNSURE)
+        )
+        files = by_file(with_default_groups(entries, folds)).values()
+        decode = partial(_decode_file, lengths=lengths or [1.0], seed=seed)
+        for found, signals in ordered_map(decode, files, threads):
+            self.clips += found.clips
+            self.recordings += found.recordings
+            self.problems += found.problems
+            yield from signals
+        # Events may coincide, so only clips can contradict each other.
+        annotated = {recording.source for recording in self.recordings}
+        self.problems += label_conflicts(one for one in self.clips if one.source not in annotated)
+
+
 def ingest(
     entries: Sequence[Entry], audio: Path, folds: int | None, seed: int, threads: int | None = None
-) -> Manifest:
+) -> Ingested:
     """Write the clips' signals to `audio`, in the order of the manifest that is returned."""
-    clips: list[Clip] = []
-    problems: list[str] = []
+    decoded = Decoded()
 
     def signals() -> Iterator[Signal]:
-        for clip, signal in decode_entries(entries, problems, threads):
-            clips.append(clip)
-            yield signal
-        raise_all(problems + label_conflicts(clips))
+        yield from decoded.read(entries, folds, seed, threads)
+        raise_all(decoded.problems)
+        if not decoded.clips:
+            raise EarmarkError("the recordings hold no events and no sound. Label some events.")
 
     with scratch_beside(audio) as unsorted:
         write_ragged(unsorted, signals())
-        order = sorted(range(len(clips)), key=clips.__getitem__)
+        order = sorted(range(len(decoded.clips)), key=decoded.clips.__getitem__)
         write_ragged(audio, Selection(Ragged(unsorted), order))
-    return Manifest(assign_folds(join_duplicates([clips[index] for index in order]), folds, seed))
+    listed = [decoded.clips[index] for index in order]
+    clips = assign_folds(join_duplicates(listed), folds, seed)
+    # A recording follows its clips. One that has none is silent, and may go anywhere.
+    settled = {old.group: new for old, new in zip(listed, clips, strict=True)}
+    distinct = {(one.source, one.start): one for one in decoded.recordings}
+    recordings = [
+        replace(one, group=like.group, fold=like.fold if folds or not one.fold else one.fold)
+        if (like := settled.get(one.group))
+        else replace(one, fold=clips[0].fold)
+        for _, one in sorted(distinct.items())
+    ]
+    return Ingested(Manifest(clips), recordings)
 
 
-def decode_entries(
-    entries: Sequence[Entry], problems: list[str], threads: int | None = None
-) -> Iterator[tuple[Clip, Signal]]:
-    """Yield the clips that decode, and add a message to `problems` for each that does not."""
-    by_file: dict[Path, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        by_file[entry.file].append(entry)
-    for outcome in chain.from_iterable(ordered_map(_decode_file, by_file.values(), threads)):
-        if isinstance(outcome, str):
-            problems.append(outcome)
-        else:
-            yield outcome
+def clip_hash(signal: Signal) -> str:
+    return hashlib.sha256(signal.data).hexdigest()[:20]
 
 
-def label_conflicts(clips: Sequence[Clip]) -> list[str]:
+def file_digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:20]
+
+
+def label_conflicts(clips: Iterable[Clip]) -> list[str]:
     first: dict[str, Clip] = {}
     return [
         f"{twin.path} ('{twin.label}') and {clip.path} ('{clip.label}') are identical audio under "
@@ -84,37 +126,50 @@ def join_duplicates(clips: Sequence[Clip]) -> list[Clip]:
     return [replace(clip, group=root(clip.group), fold=first[clip.hash].fold) for clip in clips]
 
 
-def _decode_file(entries: list[Entry]) -> list[tuple[Clip, Signal] | str]:
+def _decode_file(
+    entries: list[Entry], lengths: Sequence[float], seed: int
+) -> tuple[Decoded, list[Signal]]:
     def at_row(problem: str, entry: Entry) -> str:
         return f"{problem} ({entry.where})" if entry.where else problem
 
+    found, signals, first = Decoded(), [], entries[0]
     try:
-        decoded = read_spans(entries[0].file, [(entry.start, entry.end) for entry in entries])
+        if first.annotated:
+            seconds = sum(map(len, file_blocks(first.file))) / SAMPLE_RATE
+            found.recordings = recordings_of(entries, file_digest(first.file), seconds)
+            entries = [
+                one for own in found.recordings for one in clips_of(own, first, lengths, seed)
+            ]
+        decoded = read_spans(first.file, [(entry.start, entry.end) for entry in entries])
     except EarmarkError as error:
-        return [at_row(str(error), entries[0])]
-    return [
-        at_row(f"{entry.file}: {clip}", entry)
-        if isinstance(clip, str)
-        else (_describe(entry, clip), clip.signal)
-        for entry, clip in zip(entries, decoded, strict=True)
-    ]
+        return Decoded(problems=[str(error) if first.annotated else at_row(str(error), first)]), []
+    source = found.recordings[0].source if found.recordings else file_digest(first.file)
+    for entry, clip in zip(entries, decoded, strict=True):
+        if not isinstance(clip, str):
+            found.clips.append(_describe(entry, clip, source))
+            signals.append(clip.signal)
+        elif not (entry.annotated and entry.label == BACKGROUND):  # gaps may be digital silence
+            found.problems.append(at_row(f"{entry.file}: {clip}", entry))
+    return found, signals
 
 
-def _describe(entry: Entry, decoded: DecodedClip) -> Clip:
-    digest = hashlib.sha256(decoded.signal.data).hexdigest()[:20]
+def _describe(entry: Entry, decoded: DecodedClip, source: str) -> Clip:
+    digest = clip_hash(decoded.signal)
     whole = (entry.start, entry.end) == WHOLE
+    end = "" if entry.end is None else round(entry.end, 6)
     return Clip(
         hash=digest,
         label=entry.label,
         group=entry.group or OWN_GROUP + digest,
         fold=entry.fold,
         path=entry.path,
-        span="" if whole else f"{entry.start or 0:g}-{'' if entry.end is None else entry.end}",
+        span="" if whole else f"{round(entry.start or 0, 6):.12g}-{end}",
         seconds=round(len(decoded.signal) / SAMPLE_RATE, 4),
         rate=decoded.rate,
         channels=decoded.channels,
         clipped=round(decoded.clipped, 5),
         bandwidth_hz=_bandwidth_hz(decoded.signal),
+        source=source,
     )
 
 

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from earmark.errors import EarmarkError, raise_all
 from earmark.storage.text import SAVE_AS_UTF8, read_text
 
-MAX_LIST_BYTES = 200_000_000
-_SECONDS = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+MAX_LIST_MEGABYTES, MAX_LIST_ROWS = 50, 500_000
+_MOST_ROWS_ABOVE_HEADER = 200
+SECONDS = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Row:
         if not (text := self.cells.get(column, "")):
             return None
         thousands = self.delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text)
-        if thousands or not _SECONDS.fullmatch(text):
+        if thousands or not SECONDS.fullmatch(text):
             raise EarmarkError(
                 f"{self.where}: {column} is '{text}', which is not clearly a time. "
                 "Write seconds from the start of the file, such as 1.25."
@@ -45,23 +47,44 @@ def column_key(name: str) -> str:
 
 def read_list(path: Path, required: Collection[str]) -> list[Row]:
     """The rows below the header, which is the first row that holds every required column."""
-    if path.is_file() and path.stat().st_size > MAX_LIST_BYTES:
-        raise EarmarkError(f"{path}: a list may be {MAX_LIST_BYTES // 10**6} MB at most. Split it.")
-    text = read_text(path)
+    rows = rows_under_header(path, list_text(path), set(required).issubset)
+    if not rows:
+        raise no_header(path, required) if rows is None else no_rows(path)
+    return rows
+
+
+def list_text(path: Path) -> str:
+    text = read_text(path, MAX_LIST_MEGABYTES, "Split it.")
+    if text.count("\n") > MAX_LIST_ROWS + 1:
+        raise EarmarkError(f"{path}: it may have {MAX_LIST_ROWS:,} rows at most. Split it.")
+    return text
+
+
+def rows_under_header(
+    path: Path, text: str, is_header: Callable[[list[str]], bool]
+) -> list[Row] | None:
+    """None if no row near the top is a header, whichever delimiter is tried."""
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
-            for cells in reader:
-                header = [column_key(cell) for cell in cells]
-                if set(required) <= set(header):
+            for cells in islice(reader, _MOST_ROWS_ABOVE_HEADER):
+                if is_header(header := [column_key(cell) for cell in cells]):
                     lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
                     return _rows(path, header, lines, delimiter)
         except csv.Error:
             continue
-    raise EarmarkError(
+    return None
+
+
+def no_header(path: Path, required: Collection[str]) -> EarmarkError:
+    return EarmarkError(
         f"{path}: no row holds the columns {', '.join(required)}. Add a header, or name yours "
         f"under `columns` in the config. If it has one: {SAVE_AS_UTF8}"
     )
+
+
+def no_rows(path: Path) -> EarmarkError:
+    return EarmarkError(f"{path}: there are no rows below the header. List the recordings.")
 
 
 def _rows(
@@ -86,6 +109,4 @@ def _rows(
             padded = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             rows.append(Row(where, padded, delimiter))
     raise_all(problems)
-    if not rows:
-        raise EarmarkError(f"{path}: there are no rows below the header. List the recordings.")
     return rows

@@ -9,7 +9,8 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.storage.sheets import read_sheet, write_sheet
 
-OWN_GROUP = "clip:"  # begins the group of a clip that was given none
+# What a group begins with if the corpus gave none: one clip, a file's spans, or a block of them.
+OWN_GROUP, FILE_GROUP, BLOCK_GROUP = DEFAULT_GROUPS = "clip:", "file:", "block:"
 
 
 @dataclass(frozen=True, order=True)
@@ -27,6 +28,7 @@ class Clip:
     channels: int
     clipped: float
     bandwidth_hz: float
+    source: str = ""  # a digest of its file
 
 
 class Manifest:
@@ -47,6 +49,10 @@ class Manifest:
     @property
     def grouped(self) -> bool:
         return 2 * self.ungrouped_count < len(self)
+
+    @property
+    def in_blocks(self) -> bool:
+        return any(clip.group.startswith(BLOCK_GROUP) for clip in self.clips)
 
     @property
     def ungrouped_count(self) -> int:

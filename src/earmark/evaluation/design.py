@@ -4,6 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from earmark.evaluation.tasks.base import TASKS
+from earmark.scenes.names import AUGMENTED
+
 MEAN, MEAN_UNSEEN = "mean", "mean of unseen"
 METRIC_COLUMNS = ("system", "train", "test", "metric", "value", "ci_low", "ci_high", "n")
 DIFFERENCE_COLUMNS = ("claim", "better", "than", "test", *METRIC_COLUMNS[3:7], "verdict")
@@ -25,6 +28,7 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
+    task: str
     cells: list[Cell]
     target: str | None  # the class to detect; None for recognition
     pooled: bool  # False for few-shot draws
@@ -32,6 +36,7 @@ class Design:
     noisy_tests: list[str]
     seen: list[Cell]  # cells whose training heard other stretches of their test noise
     claims: list[Claim]
+    in_scenes: bool = False  # its events are clips laid in noise
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Design":
@@ -46,7 +51,7 @@ class Design:
 
     @property
     def metric(self) -> str:
-        return headline_metric(self.target)
+        return TASKS[self.task].tabled(self.target)[0]
 
     def tests(self) -> list[str]:
         return list(dict.fromkeys(cell.test for cell in self.cells))
@@ -58,10 +63,9 @@ class Design:
         """The cells of each table row, by system and training condition."""
         rows = defaultdict(list)
         for cell in self.cells:
-            matched = self.matched and cell.train == cell.test
-            rows[cell.system, "matched" if matched else cell.train].append(cell)
+            rows[self.row_of(cell)].append(cell)
         return dict(rows)
 
-
-def headline_metric(target: str | None) -> str:
-    return "eer" if target else "balanced_accuracy"
+    def row_of(self, cell: Cell) -> tuple[str, str]:
+        matched = self.matched and cell.test in (cell.train, MEAN_UNSEEN)
+        return cell.system, "matched" if matched and cell.train != AUGMENTED else cell.train

@@ -6,23 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.arrays import Array
 from earmark.corpus.splits import Fold
+from earmark.methods.material import Material
 from earmark.model.model import Model
 from earmark.storage.sheets import read_sheet, write_sheet
 
 _COSTS = ("support_vectors", "multiply_adds")
 
 
-def write_share(
-    folder: Path, folds: Sequence[Fold], share: tuple[int, int], fit: Callable[[Array], Model]
+def write_part(
+    folder: Path,
+    material: Material,
+    folds: Sequence[Fold],
+    part: tuple[int, int],
+    fit: Callable[[Material], Model],
 ) -> None:
-    """Fit and save the folds of job `share[0]` of `share[1]`, and note what each model costs."""
+    """Fit and save the folds of job `part[0]` of `part[1]`, and note what each model costs."""
     folder.mkdir()
     costs = []
-    for index in range(len(folds))[share[0] - 1 :: share[1]]:
-        model = fit(folds[index].train)
-        model.save(folder / f"fold{index:04}.earmark")
+    for index in range(len(folds))[part[0] - 1 :: part[1]]:
+        model = fit(material.clips(folds[index].train))
+        model.save(folder / f"fold{index + 1:04}.earmark")
         costs.append(model.notes)
     write_sheet(folder / "cost.csv", costs, _COSTS)
 

@@ -1,55 +1,65 @@
-"""Error rates of weighted clips. `weights` is (clips, samples), and each sample gives one value."""
+"""Every metric by name. Adding one takes a function of its task's tally and a line here."""
 
-import numpy as np
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from earmark.arrays import Array
-
-HIGHER_IS_BETTER = frozenset({"accuracy", "balanced_accuracy", "recall"})
-MISS_COST, FALSE_ALARM_COST = 0.1, 0.99
-
-
-def error_tradeoff(scores: Array, is_target: Array, weights: Array) -> tuple[Array, Array]:
-    """Miss and false-alarm rates at every threshold, from rejecting all to accepting all."""
-    order = np.argsort(-scores, kind="stable")
-    is_target = is_target[order]
-    accepted = np.r_[0, np.flatnonzero(np.diff(scores[order])) + 1, len(order)]  # ties move as one
-    targets_accepted = np.r_[0, np.cumsum(is_target)][accepted]
-    rates = []
-    for rows, counts in ((is_target, targets_accepted), (~is_target, accepted - targets_accepted)):
-        totals = np.zeros((np.count_nonzero(rows) + 1, weights.shape[1]))
-        np.cumsum(weights[order[rows]], axis=0, out=totals[1:])
-        with np.errstate(invalid="ignore"):
-            totals /= totals[-1].copy()
-        rates.append(totals[counts])
-    return 1 - rates[0], rates[1]
+from earmark.scoring.bootstrap import Estimate, Interval
+from earmark.scoring.clips import ClipTally
+from earmark.scoring.event_tally import EventTally
 
 
-def detection_errors(
-    scores: Array,
-    is_target: Array,
-    weights: Array,
-    miss: float = MISS_COST,
-    false_alarm: float = FALSE_ALARM_COST,
-) -> dict[str, Array]:
-    """EER, interpolated on the ROC, and the least of `miss * Pmiss + false_alarm * Pfa`."""
-    misses, alarms = error_tradeoff(scores, is_target, weights)
-    columns = np.arange(weights.shape[1])
-    after = np.argmax(alarms >= misses, axis=0)
-    start, stop = alarms[after - 1, columns], alarms[after, columns]
-    lead, lag = misses[after - 1, columns] - start, stop - misses[after, columns]
+class Metric(NamedTuple):
+    task: str
+    measure: Callable[[Any], Estimate]
+    label: str
+    higher_is_better: bool = True
+    unit: str = "%"
+    digits: int = 1
+    needs_target: bool = False
+    seconds: tuple[float, float] | None = None  # a detail: measured only on clips this long
+
+    @property
+    def heading(self) -> str:
+        """Capitalised, apart from minDCF, which has no unit either."""
+        return f"{self.label[0].upper()}{self.label[1:]} ({self.unit})" if self.unit else self.label
+
+    def gain(self, one: Estimate, other: Estimate) -> Estimate:
+        """Positive where `one` is the better."""
+        return one - other if self.higher_is_better else other - one
+
+    def scaled(self, value: float) -> float:
+        return value * {"%": 100, "ms": 1000}.get(self.unit, 1)
+
+    def number(self, value: float) -> str:
+        return f"{self.scaled(value):.{self.digits}f}"
+
+    def with_interval(self, found: Interval) -> str:
+        value, low, high = map(self.number, found)
+        return "undefined" if value == "nan" else f"{value} [{low}, {high}]"
+
+
+_EER = Metric("clips", ClipTally.eer, "EER", higher_is_better=False, needs_target=True)
+METRICS = {
+    "eer": _EER,
+    "min_dcf": _EER._replace(measure=ClipTally.min_dcf, label="minDCF", unit="", digits=3),
+    "eer_under_1s": _EER._replace(label="EER of events under 1 s", seconds=(0, 1)),
+    "eer_over_1s": _EER._replace(label="EER of events of 1 s or more", seconds=(1, float("inf"))),
+    "accuracy": Metric("clips", ClipTally.accuracy, "accuracy"),
+    "balanced_accuracy": Metric("clips", ClipTally.balanced_accuracy, "balanced accuracy"),
+    "f1": Metric("events", EventTally.f1, "event F1"),
+    "found": Metric("events", EventTally.found, "events found"),
+    "false_alarms_per_hour": Metric(
+        "events", EventTally.false_alarms_per_hour, "false alarms", False, "per hour"
+    ),
+    "precision": Metric("events", EventTally.precision, "event precision"),
+    "recall": Metric("events", EventTally.recall, "event recall"),
+    "onset_error_s": Metric("events", EventTally.onset_error, "median onset error", False, "ms", 0),
+}
+
+
+def metrics_of(task: str, target: str | None) -> dict[str, Metric]:
     return {
-        "eer": start + (stop - start) * lead / (lead + lag),
-        "min_dcf": (miss * misses + false_alarm * alarms).min(axis=0),
+        name: metric
+        for name, metric in METRICS.items()
+        if metric.task == task and (target or not metric.needs_target)
     }
-
-
-def recognition_rates(predicted: Array, truth: Array, weights: Array) -> dict[str, Array]:
-    """Accuracy, and the mean recall of the classes present."""
-    members = (truth == np.unique(truth)[:, None]).astype(np.float32)
-    totals = (members @ weights).astype(float)
-    hits = ((members * (predicted == truth)) @ weights).astype(float)
-    with np.errstate(invalid="ignore"):
-        return {
-            "accuracy": hits.sum(axis=0) / totals.sum(axis=0),
-            "balanced_accuracy": np.nansum(hits / totals, axis=0) / (totals > 0).sum(axis=0),
-        }

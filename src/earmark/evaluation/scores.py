@@ -8,9 +8,11 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.splits import Fold
+from earmark.corpus.splits import Folds
 from earmark.methods.base import Clips
 from earmark.model.model import Model
+from earmark.model.training import over_classes
+from earmark.scoring.clips import margins
 from earmark.seeds import generator
 from earmark.storage.sheets import read_sheet, write_sheet
 
@@ -27,11 +29,11 @@ class Scores:
     values: Array  # (tests, classes)
 
     @classmethod
-    def gather(cls, classes: list[str], parts: Sequence[tuple[Array, Array]]) -> "Scores":
+    def gather(cls, split: Folds, parts: Sequence[tuple[Array, Array]]) -> "Scores":
         """From each fold's rows and their scores."""
         rows, values = zip(*parts, strict=True)
-        folds = np.repeat(np.arange(len(rows)), [len(part) for part in rows])
-        return cls(classes, folds, np.concatenate(rows), np.concatenate(values))
+        folds = np.repeat([fold.name for fold in split.folds], [len(part) for part in rows])
+        return cls(split.trained.classes, folds, np.concatenate(rows), np.concatenate(values))
 
     @property
     def predicted(self) -> Array:
@@ -39,9 +41,7 @@ class Scores:
 
     def margin(self, label: str) -> Array:
         """How far `label` is ahead of its best rival."""
-        column = self.classes.index(label)
-        rivals = np.delete(self.values, column, axis=1)
-        return np.asarray(self.values[:, column] - rivals.max(axis=1))
+        return margins(self.values, self.classes.index(label))
 
     def save(self, path: Path, manifest: Manifest) -> None:
         columns = [_SCORE + label for label in self.classes]
@@ -64,18 +64,22 @@ class Scores:
         columns = [name for name in table[0] if name.startswith(_SCORE)]
         return cls(
             [name.removeprefix(_SCORE) for name in columns],
-            np.array([int(row["fold"]) for row in table]),
+            np.array([row["fold"] for row in table]),
             np.array([int(row["clip"]) for row in table]),
             np.array([[float(row[name]) for name in columns] for row in table]),
         )
 
 
-def score_folds(
-    models: Iterable[Model], folds: Sequence[Fold], features: Clips, seed: int
-) -> Scores:
-    """Each model hears its fold as a shuffled stream of features. No label is within reach."""
+def score_clips(model: Model, features: Clips, rows: Array, classes: Sequence[str]) -> Array:
+    """What `earmark predict` makes of these clips in this order. No label is within reach."""
+    decisions = model.predict_features(features[row] for row in rows.tolist())
+    return over_classes(np.array([one.scores for one in decisions]), model.classes, classes)
+
+
+def score_folds(models: Iterable[Model], split: Folds, features: Clips, seed: int) -> Scores:
+    """Each model hears its fold as a shuffled stream."""
     parts = []
-    for index, (model, fold) in enumerate(zip(models, folds, strict=True)):
+    for index, (model, fold) in enumerate(zip(models, split.folds, strict=True)):
         rows = generator(seed, "stream", index).permutation(fold.test)
-        parts.append((rows, model.system.score_stream([features[row] for row in rows.tolist()])))
-    return Scores.gather(model.classes, parts)
+        parts.append((rows, score_clips(model, features, rows, split.trained.classes)))
+    return Scores.gather(split, parts)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
-from earmark.features.settings import FrontEnd
+from earmark.features.settings import FrontEnd, mel_edges
 
 LOG_FLOOR = 1e-5  # far below 16-bit noise at the standard level; only digital silence meets it
 
@@ -13,7 +13,7 @@ LOG_FLOOR = 1e-5  # far below 16-bit noise at the standard level; only digital s
 @cache
 def mel_filters(frame: int, bands: int, low_hz: float, high_hz: float) -> Array:
     """Triangles of height 1, equally spaced on the HTK mel scale, shaped (bins, bands)."""
-    edges = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700
+    edges = mel_edges(bands, low_hz, high_hz)
     hertz = np.fft.rfftfreq(frame, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(bands)]
     return np.stack(triangles, axis=1).astype(np.float32)

@@ -1,19 +1,27 @@
 """The front end's settings, and the kinds of features that it makes."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from annotated_types import Ge, Gt, Interval
 
-from earmark.arrays import Array
+from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 
-# Each module has `extract(signal, front_end)`, which returns a float32 matrix.
+
+class Kind(NamedTuple):
+    """A front end. Its module has `extract(signal, front_end)`, which returns a float32 matrix."""
+
+    module: str
+    settings: tuple[str, ...] | None  # those of FrontEnd that it reads; None for all
+
+
 KINDS = {
-    "cepstra": "earmark.features.cepstra",
-    "spectra": "earmark.features.spectra",
-    "descriptor": "earmark.features.descriptor",
+    "cepstra": Kind("earmark.features.cepstra", None),
+    "spectra": Kind("earmark.features.spectra", ("frame", "hop")),
+    "descriptor": Kind("earmark.features.descriptor", ()),
 }
 
 Fraction = Annotated[float, Interval(gt=0, le=1)]
@@ -47,8 +55,21 @@ class FrontEnd:
             raise ValueError("coefficients must be fewer than mel_bands and gammatone_bands")
         if self.high_hz <= max(self.mel_low_hz, self.gammatone_low_hz):
             raise ValueError("high_hz must be above mel_low_hz and gammatone_low_hz")
+        edges = mel_edges(self.mel_bands, self.mel_low_hz, self.high_hz) * self.frame / SAMPLE_RATE
+        if (np.floor(edges[:-2]) + 1 >= edges[2:]).any():
+            raise ValueError("a mel band holds no FFT bin. Lower mel_bands, or lengthen frame")
+
+    def read_by(self, kind: str) -> dict[str, Any]:
+        """The settings that features of `kind` depend on."""
+        settings, read = asdict(self), KINDS[kind].settings
+        return settings if read is None else {name: settings[name] for name in read}
 
     def extract(self, kind: str, signal: Array) -> Array:
         """Features of a 16 kHz signal, after bringing it to the standard level."""
-        features: Array = import_module(KINDS[kind]).extract(at_standard_level(signal), self)
+        features: Array = import_module(KINDS[kind].module).extract(at_standard_level(signal), self)
         return features
+
+
+def mel_edges(bands: int, low_hz: float, high_hz: float) -> Array:
+    """The corners of triangles equally spaced on the HTK mel scale, in hertz."""
+    return np.asarray(np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700)

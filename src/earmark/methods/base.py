@@ -1,43 +1,86 @@
 """What every system is: a small estimator over one matrix of features a clip."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Self
+from itertools import islice
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmark.arrays import Array
+from earmark.arrays import Array, Signal
 from earmark.errors import EarmarkError, unknown
 from earmark.features.settings import FrontEnd
+from earmark.methods.material import Clips as Clips
+from earmark.methods.material import Material
 
-Clips = Sequence[Array]
+_BATCH = 128
+
+
+class Examples(NamedTuple):
+    """Training rows. Each array has an entry for every clip."""
+
+    clips: Clips
+    targets: Array  # index `classes_`
+    groups: Array
+    originals: Array  # equal for a clip and its augmented copies
+
+
+class Adaptation(NamedTuple):
+    system: "System | None"  # None if it declined
+    message: str
+    held_out: tuple[Array, Array] | None = None  # scores and targets, to calibrate on afresh
 
 
 @dataclass(eq=False, kw_only=True)
 class System(ABC):
-    """Follows scikit-learn's conventions without paying for its import.
+    """A scikit-learn classifier that does not pay for its import.
 
     Settings are dataclass fields. Learned state is arrays in attributes that end in `_`, which
-    is all that a model file stores.
+    is all that a model file stores. The class variables tell the rest of earmark how to use it.
     """
 
     features: ClassVar[str]  # a key of `earmark.features.settings.KINDS`
+    trains_augmented: ClassVar[bool] = False
+    finder: ClassVar[str] = "energy"  # unless another is asked for
+    adapts_to: ClassVar[Literal["events", "audio"] | None] = None  # what long recordings give it
+    adapts_with_material: ClassVar[bool] = False
+    figures: ClassVar[str | None] = None  # a module with `figures(system, signal, label)`
+
     front_end: FrontEnd = field(default_factory=FrontEnd)
     seed: int = 0
 
-    def fit(self, clips: Clips, labels: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from `clips`. Any inner validation keeps each of `groups` on one side."""
+    def fit(
+        self,
+        clips: Clips,
+        labels: ArrayLike,
+        groups: ArrayLike | None = None,
+        originals: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from `clips`. Any inner validation keeps each of `groups` on one side.
+
+        `originals` names the clip that each is an augmented copy of. By default none is a copy.
+        """
         self.classes_, targets = np.unique(np.asarray(labels), return_inverse=True)
         if len(self.classes_) < 2:
             raise EarmarkError("training needs clips of two classes or more. Add another class.")
-        self._fit(clips, targets, np.arange(len(clips)) if groups is None else np.asarray(groups))
+        groups, originals = (
+            np.arange(len(clips)) if given is None else np.asarray(given)
+            for given in (groups, originals)
+        )
+        self._fit(Examples(clips, targets, groups, originals))
         return self
 
+    def fit_material(self, material: Material) -> Self:
+        """Learn from every copy of every clip."""
+        columns = (material.labels, material.groups, np.arange(len(material)))
+        return self.fit(
+            material.features(), *(np.tile(one, len(material.copies)) for one in columns)
+        )
+
     @abstractmethod
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
-        """`targets` index `classes_`."""
+    def _fit(self, examples: Examples) -> None: ...
 
     @abstractmethod
     def decision_function(self, clips: Clips) -> Array:
@@ -47,9 +90,26 @@ class System(ABC):
     def cost(self, frames: float) -> tuple[int, float]:
         """Stored vectors, and multiply-adds to score the features of a clip of `frames` rows."""
 
-    def score_stream(self, clips: Clips) -> Array:
-        """Scores of clips heard in this order. Only self-training systems differ here."""
-        return self.decision_function(clips)
+    @property
+    def learns_from_stream(self) -> bool:
+        return False
+
+    def score_stream(self, clips: Iterable[Array]) -> Iterator[Array]:
+        """Each clip's scores, when heard in this order. The system is left as it was."""
+        for batch in batches(clips, _BATCH):
+            yield from self.decision_function(batch)
+
+    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
+        """Learn from unlabelled sounds of a new place. `material` is what it was trained on."""
+        return Adaptation(None, "this method cannot adapt. Train with --method robust.")
+
+    def score(self, clips: Clips, labels: ArrayLike) -> float:
+        return float(np.mean(self.predict(clips) == np.asarray(labels)))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def predict(self, clips: Clips) -> Array:
         return np.asarray(self.classes_[self.decision_function(clips).argmax(axis=1)])
@@ -70,3 +130,9 @@ class System(ABC):
     def restore(self, learned: Mapping[str, Array]) -> None:
         """Take on the state that `learned` returned."""
         vars(self).update({name: array for name, array in learned.items() if name[-1] == "_"})
+
+
+def batches(clips: Iterable[Array], size: int) -> Iterator[list[Array]]:
+    stream = iter(clips)
+    while batch := list(islice(stream, size)):
+        yield batch

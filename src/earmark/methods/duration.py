@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.methods.base import Clips, System
+from earmark.methods.base import Clips, Examples, System
 
 
 @dataclass(eq=False, kw_only=True)
@@ -15,7 +15,8 @@ class Duration(System):
 
     features: ClassVar[str] = "cepstra"
 
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+    def _fit(self, examples: Examples) -> None:
+        clips, targets = examples.clips, examples.targets
         lengths = _log_lengths(clips)
         by_class = [lengths[targets == target] for target in range(len(self.classes_))]
         self.means_ = np.array([own.mean() for own in by_class])

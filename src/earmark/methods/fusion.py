@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.methods.base import Clips, System
-from earmark.methods.registry import Spec, build, method_class
+from earmark.methods.base import Clips, Examples, System
+from earmark.methods.registry import METHODS, Spec, build
 
 
 def fuse(scores: Iterable[Array], weights: Sequence[float]) -> Array:
@@ -23,11 +23,12 @@ class Fusion(System):
 
     @property
     def features(self) -> str:  # type: ignore[override]
-        return method_class(self.parts[0]["method"]).features
+        return METHODS[self.parts[0]["method"]].features
 
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+    def _fit(self, examples: Examples) -> None:
+        clips, targets, groups, originals = examples
         self._fitted = [
-            build(part).fit(clips, self.classes_[targets], groups) for part in self.parts
+            build(part).fit(clips, self.classes_[targets], groups, originals) for part in self.parts
         ]
 
     def decision_function(self, clips: Clips) -> Array:

@@ -1,36 +1,89 @@
-"""Fitting a system on some of a corpus's clips."""
+"""From training material to a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.corpus.manifest import Manifest
-from earmark.methods.base import Clips
+from earmark.corpus.folds import inner_folds
+from earmark.corpus.splits import cross_validation, unchecked
+from earmark.detection.registry import FinderSpec, build_finder
+from earmark.methods.material import Material
 from earmark.methods.registry import Spec, build
 from earmark.model.model import Model
-from earmark.storage.ragged import Ragged
+from earmark.scoring.bootstrap import GroupBootstrap
+from earmark.scoring.clips import ClipTally
+
+Progress = Callable[[int, int], None]  # steps done, and steps in all
 
 
-@dataclass(frozen=True)
-class TrainingSet:
-    """A corpus's features. Each take, such as one augmented copy, has a matrix for every clip."""
+def fit_classifier(spec: Spec, material: Material) -> Model:
+    """A model that labels clips as `train_model`'s does, without the cost of calibrating it."""
+    system = build(spec).fit_material(material)
+    vectors, operations = system.cost(float(np.mean([len(clip) for clip in material.copies[0]])))
+    notes = {"support_vectors": vectors, "multiply_adds": round(operations)}
+    return Model(system, background=list(material.background), notes=notes)
 
-    manifest: Manifest
-    takes: Sequence[Clips]
 
-    @classmethod
-    def load(cls, manifest: str, takes: Sequence[str]) -> "TrainingSet":
-        return cls(Manifest.load(manifest), [Ragged(take) for take in takes])
+def train_model(
+    spec: Spec, finder: FinderSpec, material: Material, progress: Progress = lambda *_: None
+) -> Model:
+    """What ships: `earmark train`, the deploy rule and event experiments all call this."""
+    manifest, seed = material.manifest, spec["seed"]
+    folds = cross_validation(manifest, inner_folds(material.labels, material.groups, seed))
+    model = fit_classifier(spec, material)
+    progress(1, len(folds) + 1)
+    scores = np.full((len(material.copies), len(material), len(model.classes)), np.nan)
+    for done, fold in enumerate(folds, 2):
+        inner = fit_classifier(spec, material.clips(fold.train))
+        held = inner.system.decision_function(material.clips(fold.test).features())
+        held = over_classes(held, inner.classes, model.classes)
+        scores[:, fold.test] = held.reshape(len(scores), len(fold.test), -1)
+        progress(done, len(folds) + 1)
 
-    def features(self, rows: Array) -> list[Array]:
-        return [take[row] for take in self.takes for row in rows.tolist()]
+    checked = ~np.isnan(scores[0, :, 0])
+    scores, targets = scores[:, checked], np.searchsorted(model.classes, material.labels[checked])
+    estimate = {}
+    if checked.any():
+        # A clip weighs as much as all of its copies, so that quiet rooms count too.
+        weights = np.ones(scores.shape[:2])
+        weights[1:] /= max(len(scores) - 1, 1)
+        weights /= weights.sum(axis=0)
+        model = model.calibrated_on(
+            np.concatenate(scores), np.tile(targets, len(scores)), weights.ravel()
+        )
+        estimate = _estimate(scores[0], targets, material.groups[checked], seed)
+    model.notes |= _description(material) | {
+        "folds": len(folds),
+        "estimate": estimate,
+        "unchecked": unchecked(manifest, folds),
+    }
+    return replace(model, finder=build_finder(finder).fit(material, model))
 
-    def fit(self, spec: Spec, rows: Array) -> Model:
-        clips = self.features(rows)
-        labels = np.tile(self.manifest.labels[rows], len(self.takes))
-        groups = np.tile(self.manifest.groups[rows], len(self.takes))
-        system = build(spec).fit(clips, labels, groups)
-        vectors, operations = system.cost(float(np.mean([len(clip) for clip in clips])))
-        return Model(system, notes={"support_vectors": vectors, "multiply_adds": round(operations)})
+
+def over_classes(scores: Array, own: Sequence[str], classes: Sequence[str]) -> Array:
+    """Scores with a column for each of `classes`. One that a model never heard scores lowest."""
+    wide = np.repeat(scores.min(axis=1, keepdims=True) - 1e-6, len(classes), axis=1)
+    wide[:, np.searchsorted(classes, own)] = scores
+    return wide
+
+
+def _description(material: Material) -> dict[str, Any]:
+    manifest = material.manifest
+    return {
+        "clips": len(manifest),
+        "grouped": manifest.grouped,
+        "in_blocks": manifest.in_blocks,
+        "annotated_seconds": round(sum(one.seconds for one in material.recordings), 1),
+        "heard": sorted({key for clip in manifest.clips for key in (clip.hash, clip.source)}),
+    }
+
+
+def _estimate(scores: Array, targets: Array, groups: Array, seed: int) -> dict[str, list[float]]:
+    tally = ClipTally(scores, targets, groups, GroupBootstrap(groups, seed), target=1)
+    found = {"accuracy": tally.accuracy(), "balanced_accuracy": tally.balanced_accuracy()}
+    if scores.shape[1] == len(np.unique(targets)) == 2:
+        found["eer"] = tally.eer()
+    return {metric: list(estimate.interval()) for metric, estimate in found.items()}

@@ -8,10 +8,11 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.export import write_audio
+from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import Manifest
 from earmark.features.stft import magnitudes
 from earmark.methods.base import Clips
-from earmark.report.style import draw_spectrogram, new_figure
+from earmark.plotting import draw_spectrogram, new_figure
 from earmark.scenes.render import Renderer
 
 _IDEAL_SECONDS, _MOST_SECONDS = 1.5, 4
@@ -22,6 +23,7 @@ def examples(
 ) -> list[dict[str, str]]:
     """The clip is of the class `label`, if there is one, and is exactly what the models heard."""
     misfit = np.abs(manifest.column("seconds") - _IDEAL_SECONDS) + 1e3 * (manifest.labels != label)
+    misfit += 1e2 * (manifest.labels == BACKGROUND)
     clip, signal = manifest.clips[misfit.argmin()], signals[int(misfit.argmin())]
     figure = new_figure(2.9, 1.7)
     axes, found = figure.subplots(), []

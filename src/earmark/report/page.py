@@ -3,42 +3,42 @@
 import base64
 import io
 import json
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from PIL import Image
 
+from earmark.corpus.audit import contents
 from earmark.corpus.manifest import Manifest
-from earmark.evaluation.scores import Scores
+from earmark.corpus.recordings import load_recordings
 from earmark.report import records
 from earmark.report.headlines import headlines
-from earmark.report.results import Results
+from earmark.report.results import CAPTIONS, Results
 from earmark.report.tables import claims_table, metric_tables
 
 _MEDIA_BUDGET = 8_500_000  # characters, which keeps the page under 10 MB
-_FIGURES = {
-    "conditions": "Results by test condition",
-    "heat_map": "Training against test",
-    "det": "DET curves",
-    "recall": "Recall against false alarms",
-    "confusion": "Confusion matrices",
-    "tree": "The learned tree",
-    "filters": "Each node's filter",
-    "spectrogram": "A spectrogram before and after filtering",
-    "stream": "Accuracy along the stream",
-}
+
+
+@dataclass(frozen=True)
+class ExperimentFiles:
+    view: dict[str, Any]
+    sheets: dict[str, str]
+    figures: str
+    featured_output: str
 
 
 @dataclass(frozen=True)
 class StudyFiles:
     page: Path  # where the page will be
-    manifests: dict[str, Path]  # by corpus
-    examples: dict[str, Path]  # by corpus
+    experiments: list[ExperimentFiles]
+    manifests: dict[str, Path]  # by corpus, as are the next two
+    recordings: dict[str, Path]
+    examples: dict[str, Path]
     achieved: list[Path]
-    scores: dict[str, Path]  # of each experiment's featured cell
     provenance: Path
     logs: Path
 
@@ -54,18 +54,25 @@ class _Budget:
         return self._left >= 0
 
 
-def write_report(
-    views: Sequence[dict[str, Any]], files: StudyFiles, page: Path, summary: Path
-) -> None:
+def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
     """Write the page, and the few lines that a run ends with."""
-    manifests = {corpus: Manifest.load(file) for corpus, file in files.manifests.items()}
+    corpora = {
+        name: (Manifest.load(file), load_recordings(files.recordings[name]))
+        for name, file in files.manifests.items()
+    }
     experiments = [
-        Results(view, files.page.parent / view["name"], manifests[view["corpus"]]) for view in views
+        Results(own.view, own.sheets, corpora[own.view["corpus"]][0]) for own in files.experiments
     ]
-    leads, budget = headlines(experiments), _Budget()
-    provenance = json.loads(files.provenance.read_text())
-    sections = [_section(results, budget) for results in experiments]
-    by_name = {results.view["name"]: results for results in experiments}
+    leads = headlines(experiments, {name: contents(*corpus) for name, corpus in corpora.items()})
+    provenance, budget = json.loads(files.provenance.read_text()), _Budget()
+    sections, closer_looks = [], defaultdict(list)
+    for results, own in zip(experiments, files.experiments, strict=True):
+        sections.append(_section(results, Path(own.figures), budget))
+        if any(lead.experiment == own.view["name"] for lead in leads):
+            table = import_module(results.task.presentation).closer_look(
+                results, own.featured_output
+            )
+            closer_looks[own.view["corpus"]].append(table)
     listening = {
         corpus: [
             one
@@ -86,13 +93,8 @@ def write_report(
         claims=[table for table in map(claims_table, experiments) if table.rows],
         sections=sections,
         listening=listening,
-        mistakes={
-            lead.corpus: records.mistakes_table(
-                by_name[lead.experiment], Scores.load(files.scores[lead.experiment])
-            )
-            for lead in leads
-        },
-        audits=[records.audit_table(*corpus) for corpus in manifests.items()],
+        closer_looks=closer_looks,
+        audits=[records.audit_table(name, *corpus) for name, corpus in corpora.items()],
         achieved=records.achieved_table(files.achieved),
         time=records.time_table(files.logs),
         provenance=provenance,
@@ -103,20 +105,15 @@ def write_report(
     summary.write_text("\n".join([*lines, f"Report: {files.page}", ""]), encoding="utf-8")
 
 
-def _section(results: Results, budget: _Budget) -> dict[str, Any]:
+def _section(results: Results, folder: Path, budget: _Budget) -> dict[str, Any]:
     figures = []
-    for name, caption in _FIGURES.items():
-        if (file := results.folder / "figures" / f"{name}.png").exists():
-            picture = _compact(file)
-            figures.append(
-                {
-                    "name": name,
-                    "caption": caption,
-                    "picture": picture if budget.admits(picture) else "",
-                }
-            )
+    for name, caption in json.loads((folder / CAPTIONS).read_text()).items():
+        picture = _compact(folder / f"{name}.png")
+        figures.append(
+            {"name": name, "caption": caption, "picture": picture if budget.admits(picture) else ""}
+        )
     tables = [table for table in metric_tables(results) if table != claims_table(results)]
-    shown = 2 if results.view["detection"] else 1  # recall means nothing without its false alarms
+    shown = 1 + len(results.task.beside_main)
     return {**results.view, "tables": tables[:shown], "more": tables[shown:], "figures": figures}
 
 

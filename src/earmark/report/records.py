@@ -1,43 +1,20 @@
-"""The report's supporting tables: mistakes, the audit, achieved conditions and time."""
+"""The report's supporting tables: the audit, achieved conditions and time."""
 
-import re
-from collections import defaultdict
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
 from earmark.corpus.audit import audit
 from earmark.corpus.manifest import Manifest
-from earmark.evaluation.scores import Scores
+from earmark.corpus.recordings import AnnotatedRecording
 from earmark.report.formats import Table
-from earmark.report.results import Results
 from earmark.storage.sheets import read_sheet
 
-_MISTAKES = 10
 
-
-def mistakes_table(results: Results, scores: Scores) -> Table:
-    """Confident mistakes on the easiest audio are often wrong labels."""
-    manifest, cell = results.manifest, results.featured
-    truth = np.searchsorted(scores.classes, manifest.labels[scores.rows])
-    leads = scores.values.max(axis=1) - scores.values[np.arange(len(truth)), truth]
-    rows: dict[int, list[str]] = {}
-    for test in np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]:
-        if len(rows) == _MISTAKES:
-            break
-        clip = manifest.clips[scores.rows[test]]
-        path = f"{clip.path} ({clip.span} s)" if clip.span else clip.path
-        guess = scores.classes[scores.values[test].argmax()]
-        rows.setdefault(scores.rows[test], [path, clip.label, guess, f"{leads[test]:.2f}"])
-    title = f"Most confident mistakes of {cell.system}, tested in {cell.test}"
-    return Table(
-        title, ["Clip", "Labelled", "Heard as", "Lead in score"], list(rows.values()), [], 3
-    )
-
-
-def audit_table(corpus: str, manifest: Manifest) -> Table:
-    found = audit(manifest)
+def audit_table(corpus: str, manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> Table:
+    found = audit(manifest, recordings)
     rows = [[str(value) for value in row.values()] for row in found.classes]
     return Table(f"Audit of {corpus}", list(found.classes[0]), rows, found.warnings)
 
@@ -60,16 +37,16 @@ def achieved_table(records: Sequence[Path]) -> Table:
 
 
 def time_table(logs: Path) -> Table:
-    jobs = defaultdict(list)
-    for log in logs.rglob("*.log"):
-        if found := re.search(
-            r"finished in ([\d.]+) CPU s, (\d+) MB", log.read_text(errors="replace")
-        ):
-            jobs[Path(log.relative_to(logs).parts[0]).stem].append((float(found[1]), int(found[2])))
-    totals = [(sum(seconds for seconds, _ in own), stage, own) for stage, own in jobs.items()]
+    usage = pd.DataFrame(
+        [json.loads(file.read_text()) for file in logs.rglob("*.json")],
+        columns=["rule", "cpu_seconds", "peak_megabytes"],
+    )
+    stages = usage.groupby("rule").agg(
+        jobs=("rule", "size"), seconds=("cpu_seconds", "sum"), peak=("peak_megabytes", "max")
+    )
     rows = [
-        [stage, str(len(own)), f"{seconds:.1f}", str(max(peak for _, peak in own))]
-        for seconds, stage, own in sorted(totals, reverse=True)
+        [stage, str(jobs), f"{seconds:.1f}", f"{peak:.0f}"]
+        for stage, jobs, seconds, peak in stages.sort_values("seconds")[::-1].itertuples()
     ]
     note = "From the latest run of every job that has a log in this study's folder."
     return Table(

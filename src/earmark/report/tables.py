@@ -1,12 +1,13 @@
 """An experiment's tables: a row for each system and training, a column for each test."""
 
-from typing import Any
+import pandas as pd
 
 from earmark.evaluation.design import MEAN, MEAN_UNSEEN, Cell
+from earmark.evaluation.metrics import METRICS
 from earmark.report.formats import Table
-from earmark.report.results import METRICS, Results, interval_of
+from earmark.report.results import Results, interval_of
 
-_INTERVALS = "Brackets hold 95% intervals, bootstrapped over groups."
+_PUBLISHED = "(published)"
 
 
 def metric_tables(results: Results) -> list[Table]:
@@ -15,35 +16,26 @@ def metric_tables(results: Results) -> list[Table]:
     return [table for table in (*tables, claims_table(results), _cost_table(results)) if table.rows]
 
 
-def flat_rows(results: Results) -> list[dict[str, Any]]:
+def flat_table(results: Results) -> pd.DataFrame:
     """Every figure of the tables, one a row, with what a reader must know about it."""
-    return [
-        {**cell._asdict(), "noise": _exposure(results, cell), "metric": metric, **found._asdict()}
-        | {
-            "published": results.published.get((cell, metric), ""),
-            "note": " ".join(results.caveats),
-        }
-        for (cell, metric), found in results.measured.items()
+    table, design = results.figures.copy(), results.design
+    exposure = [
+        "" if cell.test not in design.noisy_tests else "seen" if cell in design.seen else "unseen"
+        for cell in _cells(table)
     ]
+    table.insert(len(Cell._fields), "noise", exposure)
+    return table.assign(note=" ".join(results.caveats).replace("\n", " "))
 
 
 def claims_table(results: Results) -> Table:
-    rows = []
-    differences = results.sheet("differences")
-    for row in (row for row in differences if row["test"] == MEAN):
-        same = ("claim", "better", "than")
-        own = [one for one in differences if all(one[key] == row[key] for key in same)]
-        tests = [one["test"] for one in own if one["test"] != MEAN]
-        metric = METRICS[row["metric"]]
-        rows.append(
-            [
-                row["claim"],
-                f"{row['better']} over {row['than']}, by {metric.label}",
-                ", ".join(tests),
-                row["verdict"],
-                metric.with_interval(interval_of(row)),
-            ]
-        )
+    rows, differences = [], results.sheet("differences")
+    # Each comparison starts with its mean, which its conditions follow.
+    for _, own in differences.groupby((differences["test"] == MEAN).cumsum()):
+        mean = own.iloc[0]
+        metric = METRICS[mean["metric"]]
+        compared = f"{mean['better']} over {mean['than']}, by {metric.label}"
+        tests, gain = ", ".join(own["test"].iloc[1:]), metric.with_interval(interval_of(mean))
+        rows.append([mean["claim"], compared, tests, mean["verdict"], gain])
     note = (
         "The gain is the paired difference in points, averaged over the conditions and positive "
         "where the claim's favourite is ahead. A claim holds if its 95% interval lies above zero, "
@@ -53,47 +45,42 @@ def claims_table(results: Results) -> Table:
     return Table(f"{results.view['title']}: claims", header, rows, [note, *results.caveats], 4)
 
 
-def _exposure(results: Results, cell: Cell) -> str:
-    if cell.test not in results.design.noisy_tests:
-        return ""
-    return "seen" if cell in results.design.seen else "unseen"
+def _cells(table: pd.DataFrame) -> list[Cell]:
+    return list(map(Cell._make, table[list(Cell._fields)].itertuples(index=False)))
 
 
 def _metric_table(results: Results, name: str) -> Table:
     design, metric = results.design, METRICS[name]
-    tests = design.tests()
-    if any(cell.test == MEAN_UNSEEN and kind == name for cell, kind in results.measured):
-        tests.append(MEAN_UNSEEN)
+    own = results.figures[results.figures["metric"] == name]
+    cells, order = _cells(own), list(design.rows())
+    own = own.assign(
+        row=[order.index(design.row_of(cell)) for cell in cells],
+        measured=[
+            metric.with_interval(results.measured[cell, name]) + " †" * (cell in design.seen)
+            for cell in cells
+        ],
+        published=own["published"].map(lambda value: f"{metric.scaled(value):.5g}", "ignore"),
+    )
+    tests = design.tests() + [MEAN_UNSEEN] * bool((own["test"] == MEAN_UNSEEN).any())
+    measured, published = (
+        own.pivot(index="row", columns="test", values=kind).reindex(columns=tests).astype(object)
+        for kind in ("measured", "published")
+    )
     rows = []
-    for (system, train), own in design.rows().items():
-        by_test = {cell.test: cell for cell in own} | {
-            MEAN_UNSEEN: own[0]._replace(test=MEAN_UNSEEN)
-        }
-        keys = [(by_test.get(test, Cell("", "", "")), name) for test in tests]
-        if any(key in results.measured for key in keys):
-            figures = [
-                metric.with_interval(results.measured[key]) + " †" * (key[0] in design.seen)
-                if key in results.measured
-                else ""
-                for key in keys
-            ]
-            rows.append([system, train, *figures])
-        if any(key in results.published for key in keys):
-            figures = [
-                f"{metric.scaled(results.published[key]):.5g}" if key in results.published else ""
-                for key in keys
-            ]
-            rows.append(["(published)", "", *figures])
+    for row in measured.index:
+        rows.append([*order[row], *measured.loc[row].fillna("")])
+        if published.loc[row].notna().any():
+            rows.append([_PUBLISHED, "", *published.loc[row].fillna("")])
     marks = dict.fromkeys(design.noisy_tests, " (seen)") | dict.fromkeys(
         design.unseen_tests(), " (unseen)"
     )
     header = ["System", "Trained in", *(test + marks.get(test, "") for test in tests)]
-    notes = [_INTERVALS, *results.caveats]
+    notes = ["Brackets hold 95% intervals, bootstrapped over groups.", *results.caveats]
     if design.seen:
         notes.append(
             "† This row trained on other stretches of this noise; no row trained on an unseen one."
         )
-    if any(row[0] == "(published)" for row in rows):
+    if any(row[0] == _PUBLISHED for row in rows):
         notes.append("Published figures, for the row above, come from another corpus.")
     if any(cell.system.endswith("_floor") for cell in design.cells):
         notes.append("Systems that end in _floor are an extension, not the paper's method.")
@@ -102,13 +89,8 @@ def _metric_table(results: Results, name: str) -> Table:
 
 def _cost_table(results: Results) -> Table:
     rows = [
-        [
-            row["system"],
-            row["train"],
-            row["support_vectors"],
-            f"{int(row['multiply_adds']) / 1e6:.3f}",
-        ]
-        for row in results.sheet("cost")
+        [system, train, f"{vectors:.0f}", f"{operations / 1e6:.3f}"]
+        for system, train, vectors, operations in results.sheet("cost").itertuples(index=False)
     ]
     header = ["System", "Trained in", "Support vectors", "Million multiply-adds an event"]
     note = (

@@ -15,6 +15,11 @@ _ROOM = rf"rt60_(?P<rt60>{_NUMBER})s|room_(?P<room>\w+)"
 _NOISE = rf"(?P<noise>\w+)_(?P<snr>{_NUMBER})d[Bb]"
 
 
+def copies_for(trains_augmented: bool, given_noise: bool, usual: int) -> int:
+    """The papers' methods train on clean clips; given a noise, they hear one altered copy too."""
+    return usual if trains_augmented else int(given_noise)
+
+
 @dataclass(frozen=True)
 class Condition:
     """A room, then a noise; either may be absent."""

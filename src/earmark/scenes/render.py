@@ -36,10 +36,21 @@ class Renderer:
 
     @classmethod
     def load(
-        cls, name: str, side: Side, seed: int, noise: Sequence[str], room: Sequence[str]
+        cls,
+        name: str,
+        side: Side,
+        seed: int,
+        noise: Sequence[str],
+        room: Sequence[str],
+        whole: bool = False,
     ) -> "Renderer":
-        """`noise` and `room` each hold the prepared file, or nothing."""
-        stretches = Noise.for_side(Ragged(noise[0]), side) if noise else None
+        """`noise` and `room` each hold the prepared file, or nothing.
+
+        With `whole`, this side gets all of the noise, which the other must then never hear.
+        """
+        stretches = None
+        if noise:
+            stretches = Noise(Ragged(noise[0])) if whole else Noise.for_side(Ragged(noise[0]), side)
         arrays = dict(np.load(room[0])) if room else {}
         rt60s = [float(rt60) for rt60 in arrays.pop("rt60", [])]
         return cls(Condition.parse(name), side, seed, stretches, list(arrays.values()), rt60s)

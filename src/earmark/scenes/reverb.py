@@ -1,5 +1,7 @@
 """Convolution with a room's impulse response."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from earmark.arrays import Signal
@@ -23,3 +25,20 @@ def reverberate(signal: Signal, response: Signal) -> Signal:
     wet = fft.irfft(fft.rfft(signal, size) * fft.rfft(response, size), size)
     heard: Signal = wet[delay : delay + len(signal)]
     return heard * np.float32(np.sqrt(active_power(signal) / active_power(heard)))
+
+
+def reverberate_stream(blocks: Iterable[Signal], response: Signal) -> Iterator[Signal]:
+    """The same for a stream, with its timing and length kept and the response at unit energy."""
+    from scipy.signal import oaconvolve
+
+    from earmark.audio.stream import regroup
+
+    response, delay = response / np.linalg.norm(response), direct_path(response)
+    tail, early = np.zeros(len(response) - 1, np.float32), delay
+    for block in regroup(blocks, 4 * len(response)):
+        wet = oaconvolve(block, response).astype(np.float32)
+        wet[: len(tail)] += tail
+        tail = wet[len(block) :]
+        yield wet[early : len(block)]
+        early = max(0, early - len(block))
+    yield tail[early:delay]

@@ -15,6 +15,11 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
+def unescaped(cell: str) -> str:
+    """Undo `as_text`."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
 def write_row(stream: TextIO, cells: Iterable[Any]) -> None:
     safe = (as_text(cell) if isinstance(cell, str) else cell for cell in cells)
     line = io.StringIO()
@@ -36,8 +41,5 @@ def write_sheet(
 def read_sheet(path: str | Path) -> list[dict[str, str]]:
     """Read what `write_sheet` wrote, every cell as text."""
     with Path(path).open(encoding="utf-8", newline="") as file:
-        header, *rows = (
-            [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row]
-            for row in csv.reader(file)
-        )
+        header, *rows = (list(map(unescaped, row)) for row in csv.reader(file))
     return [dict(zip(header, row, strict=True)) for row in rows]

@@ -1,16 +1,20 @@
 """A study's systems by name: the built-in ones, with the config's changes and additions."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
+from pydantic import BeforeValidator
 
+from earmark.detection.registry import FINDERS, FinderSpec, describe_finder
 from earmark.errors import EarmarkError, unknown
-from earmark.methods.registry import TRAINS_AUGMENTED, Spec, describe, method_class
+from earmark.methods.base import System
+from earmark.methods.registry import METHODS, Spec, describe
 from earmark.scenes.names import AUGMENTED
-from earmark.study.config import ConditionName, Study
+from earmark.study.config import ConditionName, Names, Study
+from earmark.study.fingerprints import digest
 from earmark.study.reading import Strict, read_yaml, validated
 
 _KINDS = {"method", "fuse", "adapt"}
@@ -26,25 +30,39 @@ class _Adapt(Strict):
     stream: Literal["shuffled", "sorted"] = "shuffled"
 
 
-class _Training(Strict):
-    train: ConditionName | None
+def _name_shorthand(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+class _Shared(Strict):
+    """What any method's entry may hold besides its own settings."""
+
+    train: ConditionName | None = None
+    noises: Names | None = None
+    finder: Annotated[dict[str, Any], BeforeValidator(_name_shorthand)] = {}
+    front_end: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a system's scores come about."""
+    """How a system's scores and events come about."""
 
     spec: Spec  # what `earmark train` would build
-    features: str
+    finder: FinderSpec
+    features: str  # their kind, with a digest if its settings are not the study's
     trained: dict[str, float]  # the systems whose fold models it uses, and their weights
     train: str | None = None  # a training condition of its own
+    noises: list[str] | None = None  # in place of the study's augmentation noises
     stream: str | None = None  # set if it adapts
 
     @property
     def kind(self) -> str:
-        return (
-            "adapted" if self.stream else "fused" if self.spec["method"] == "fusion" else "trained"
-        )
+        return "adapted" if self.stream else "fused" if "parts" in self.spec else "trained"
+
+    @property
+    def methods(self) -> list[str]:
+        """Its own, then those of any systems that it fuses."""
+        return [spec["method"] for spec in (self.spec, *self.spec.get("parts", ()))]
 
 
 class Catalogue:
@@ -68,38 +86,52 @@ class Catalogue:
                 raise EarmarkError(f"systems.{name}: it is built from itself. Name other systems.")
             self._resolving.add(name)
             entry = self._entries[name]
-            resolve = (
-                self._fused
-                if "fuse" in entry
-                else self._adapted
-                if "adapt" in entry
-                else self._trained
-            )
-            self._recipes[name] = resolve(name, entry)
+            if "fuse" in entry:
+                self._recipes[name] = self._fused(name, entry)
+            elif "adapt" in entry:
+                self._recipes[name] = self._adapted(name, entry)
+            else:
+                self._recipes[name] = self._trained(name, entry)
         return self._recipes[name]
 
+    def with_features(self, features: str) -> Recipe:
+        """A system whose `features` have this name."""
+        return next(self[name] for name in self._study.systems if self[name].features == features)
+
     def _trained(self, name: str, entry: dict[str, Any]) -> Recipe:
-        at, settings = ("systems", name), dict(entry)
-        method = str(settings.pop("method", ""))
-        if method in ("", "fusion") or "front_end" in settings:
+        study, at, settings = self._study, ("systems", name), dict(entry)
+        if (method := str(settings.pop("method", ""))) not in METHODS.offered:
             raise EarmarkError(
-                f"systems.{name}: give a method (sep, asst, robust or duration) with its settings, "
-                "or fuse, or adapt. `front_end` belongs at the top of the config."
+                f"systems.{name}: {unknown('method', method, METHODS.offered)} "
+                "Give a method with its settings, or fuse, or adapt."
             )
-        usual = AUGMENTED if method in TRAINS_AUGMENTED else None
-        train = validated(_Training, {"train": settings.pop("train", usual)}, at).train
-        shared = {"seed": self._study.seed, "front_end": self._study.front_end}
-        system = validated(method_class(method), shared | settings, at)
-        return Recipe(describe(system), system.features, {name: 1.0}, train)
+        keys = _Shared.model_fields.keys() & settings.keys()
+        shared = validated(_Shared, {key: settings.pop(key) for key in keys}, at)
+        defaults = {"seed": study.seed, "front_end": asdict(study.front_end) | shared.front_end}
+        system = validated(METHODS[method], defaults | settings, at)
+        finding = {"name": system.finder, "seed": system.seed} | shared.finder
+        finder = validated(FINDERS[str(finding.pop("name"))], finding, (*at, "finder"))
+        usual = AUGMENTED if system.trains_augmented or shared.noises else None
+        train = shared.train if "train" in keys else usual
+        if shared.noises is not None and train != AUGMENTED:
+            raise EarmarkError(f"systems.{name}: `noises` needs `train: {AUGMENTED}`.")
+        noises = None if shared.noises is None else sorted(shared.noises)
+        features = self._features(system)
+        return Recipe(
+            describe(system), describe_finder(finder), features, {name: 1.0}, train, noises
+        )
+
+    def _features(self, system: System) -> str:
+        own, usual = (
+            one.read_by(system.features) for one in (system.front_end, self._study.front_end)
+        )
+        return system.features if own == usual else f"{system.features}-{digest(own)[:8]}"
 
     def _fused(self, name: str, entry: dict[str, Any]) -> Recipe:
         given = validated(_Fuse, entry, ("systems", name))
-        first, second = (self[part] for part in given.fuse)
-        if (
-            (first.features, first.train) != (second.features, second.train)
-            or first.stream
-            or second.stream
-        ):
+        first, second = parts = [self[part] for part in given.fuse]
+        alike = len({(part.features, part.train, str(part.noises)) for part in parts}) == 1
+        if not alike or first.stream or second.stream:
             raise EarmarkError(f"systems.{name}: fuse two variants of one method, trained alike.")
         weights: dict[str, float] = defaultdict(float)
         for part, share in ((first, given.weight), (second, 1 - given.weight)):
@@ -110,11 +142,11 @@ class Catalogue:
             "parts": [self[leaf].spec for leaf in weights],
             "weights": list(weights.values()),
         }
-        return Recipe(spec, first.features, dict(weights), first.train)
+        return replace(first, spec=spec, trained=dict(weights))
 
     def _adapted(self, name: str, entry: dict[str, Any]) -> Recipe:
         given = validated(_Adapt, entry, ("systems", name))
         base = self[given.adapt]
-        if base.spec["method"] != "robust" or base.stream:
-            raise EarmarkError(f"systems.{name}: only a system of the method robust can adapt.")
-        return Recipe(base.spec, base.features, base.trained, base.train, given.stream)
+        if not METHODS[base.spec["method"]].adapts_to or base.stream:
+            raise EarmarkError(f"systems.{name}: {given.adapt} cannot adapt. Name another system.")
+        return replace(base, stream=given.stream)

@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from annotated_types import Ge, Gt, Interval, MinLen
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError
-from earmark.evaluation.metrics import FALSE_ALARM_COST, MISS_COST
 from earmark.features.settings import FrontEnd
 from earmark.scenes.names import AUGMENTED, CLEAN, COPIES, Condition
+from earmark.scoring.clips import FALSE_ALARM_COST, MISS_COST
 from earmark.study.reading import Strict, merged, read_yaml, validated
 
 VERSION = 1
@@ -75,6 +75,10 @@ class Source(Strict):
         return self
 
 
+class Noise(Source):
+    held_out: bool = False  # no training may hear it, so detectors are tested on all of it
+
+
 class Room(Strict):
     path: str
     root: str | None = None
@@ -82,6 +86,8 @@ class Room(Strict):
 
 class Corpus(Source):
     target: str | None = None
+    annotated: bool | None = None
+    exclude: Names = []
     folds: Annotated[int, Ge(2)] | None = None
     group_pattern: str | None = None
     columns: dict[str, str | None] = {}
@@ -93,7 +99,7 @@ class Claim(Strict):
     better: str
     than: Annotated[Names, MinLen(1)]
     test: Conditions | None = None
-    metric: Literal["eer", "min_dcf", "accuracy", "balanced_accuracy"] | None = None
+    metric: str | None = None
 
 
 class Detection(Strict):
@@ -104,6 +110,7 @@ class Experiment(Strict):
     corpus: str
     systems: Annotated[Names, MinLen(1)]
     title: str = ""
+    task: str | None = None
     split: Split = Split()
     train: Conditions = [CLEAN]
     test: Conditions = [CLEAN]
@@ -134,7 +141,7 @@ class Study(Strict):
     downloads: str | None = None
     published: str | None = None
     corpora: dict[Name, Annotated[Corpus, BeforeValidator(_path_shorthand)]]
-    noises: dict[SourceName, Annotated[Source, BeforeValidator(_path_shorthand)]] = {}
+    noises: dict[SourceName, Annotated[Noise, BeforeValidator(_path_shorthand)]] = {}
     rooms: dict[SourceName, Annotated[Room, BeforeValidator(_path_shorthand)]] = {}
     augmentation: Augmentation = Augmentation()
     front_end: FrontEnd = FrontEnd()

@@ -1,16 +1,21 @@
 """From an experiment's config to its cells and claims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.evaluation.design import Cell, Claim, Design, headline_metric
+from earmark.evaluation.design import Cell, Claim, Design
+from earmark.evaluation.metrics import metrics_of
+from earmark.evaluation.tasks.base import TASKS
 from earmark.scenes.names import AUGMENTED, Condition
 from earmark.study import config
-from earmark.study.catalogue import Catalogue
+from earmark.study.catalogue import Catalogue, Recipe
 from earmark.study.config import MATCHED, Experiment, Study
+from earmark.study.inventory import Inventory
 
 
-def design(experiment: Experiment, study: Study, systems: Catalogue) -> Design:
+def design(
+    experiment: Experiment, study: Study, systems: Catalogue, inventory: Inventory
+) -> Design:
     for corpus in filter(None, (experiment.corpus, experiment.split.test_corpus)):
         if corpus not in study.corpora:
             raise EarmarkError(unknown("corpus", corpus, study.corpora))
@@ -28,31 +33,56 @@ def design(experiment: Experiment, study: Study, systems: Catalogue) -> Design:
     for name in sorted({name for cell in cells for name in (cell.train, cell.test)} - {AUGMENTED}):
         require_sources(Condition.parse(name), study)
     test_noises = {cell.test: Condition.parse(cell.test).noise for cell in cells}
-    if experiment.detection and not (
-        target
-        and all(test_noises.values())
-        and not (experiment.claims or experiment.split.shots)
-        and not any(systems[system].stream for system in experiment.systems)
+    heard = {cell: training_noises(systems[cell.system], cell.train, study) for cell in cells}
+    _keep_held_out(experiment, study, inventory, heard.values(), test_noises.values())
+
+    annotated = inventory.is_annotated(experiment.split.test_corpus or experiment.corpus)
+    task = experiment.task or ("events" if annotated or experiment.detection else "clips")
+    TASKS.module(task)  # refuses an unknown one
+    in_scenes = task == "events" and not annotated
+    if in_scenes and not all(test_noises.values()):
+        raise EarmarkError("scenes are clips laid in a noise. Name one in every test condition.")
+    if task == "events" and (
+        experiment.split.shots or any(systems[system].stream for system in experiment.systems)
     ):
-        raise EarmarkError(
-            "detection needs a corpus with a target and a noise in every test condition. "
-            "It takes no claims, shots or adapting systems."
-        )
+        raise EarmarkError("an experiment on events takes no shots or adapting systems.")
     return Design(
+        task=task,
         cells=cells,
         target=target,
         pooled=not experiment.split.shots,
         matched=experiment.test == [MATCHED],
         noisy_tests=[test for test, noise in test_noises.items() if noise],
-        seen=[cell for cell in cells if test_noises[cell.test] in noises_in(cell.train, study)],
-        claims=[one for claim in experiment.claims for one in _claims(claim, cells, target)],
+        seen=[cell for cell in cells if test_noises[cell.test] in heard[cell]],
+        claims=[one for claim in experiment.claims for one in _claims(claim, cells, task, target)],
+        in_scenes=in_scenes,
     )
 
 
-def noises_in(train: str, study: Study) -> list[str]:
+def training_noises(recipe: Recipe, train: str, study: Study) -> list[str]:
     if train == AUGMENTED:
-        return sorted(study.augmentation.noises)
+        return sorted(study.augmentation.noises) if recipe.noises is None else recipe.noises
     return [noise] if (noise := Condition.parse(train).noise) else []
+
+
+def _keep_held_out(
+    experiment: Experiment,
+    study: Study,
+    inventory: Inventory,
+    heard: Iterable[list[str]],
+    tested: Iterable[str | None],
+) -> None:
+    """Training may not hear a held-out noise, nor its files under another name."""
+    noises = {name for names in heard for name in names}
+    sources = [("corpora", experiment.corpus), *(("noises", name) for name in noises)]
+    trained = {file for source in sources for file in inventory.files[source]}
+    for name in sorted({*noises, *filter(None, tested)}):
+        shared = sorted(trained.intersection(inventory.files["noises", name]))
+        if study.noises[name].held_out and (name in noises or shared):
+            raise EarmarkError(
+                f"the noise {name} is held out, but training would hear "
+                f"{shared[0] if shared else 'it'}. Take it out of one or the other."
+            )
 
 
 def require_sources(condition: Condition, study: Study) -> None:
@@ -69,10 +99,16 @@ def require_sources(condition: Condition, study: Study) -> None:
     )
 
 
-def _claims(claim: config.Claim, cells: list[Cell], target: str | None) -> Iterator[Claim]:
-    metric = claim.metric or headline_metric(target)
-    if not target and metric in ("eer", "min_dcf"):
-        raise EarmarkError(f"the claim '{claim.claim}' uses {metric}. Give the corpus a target.")
+def _claims(
+    claim: config.Claim, cells: list[Cell], task: str, target: str | None
+) -> Iterator[Claim]:
+    metric = claim.metric or TASKS[task].tabled(target)[0]
+    valid = [name for name, one in metrics_of(task, target).items() if not one.seconds]
+    if metric not in valid:
+        raise EarmarkError(
+            f"the claim '{claim.claim}' uses {metric}, but this experiment has only "
+            f"{', '.join(valid)}. Choose one of those, or give the corpus a target."
+        )
     for rival in claim.than:
         better, worse = _select(claim.better, cells), _select(rival, cells)
         shared = [test for test in better if test in worse]

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark.corpus.download import Download
+from earmark.corpus.entries import Entry
 from earmark.corpus.folds import DEFAULT_FOLDS
-from earmark.corpus.listing import CorpusSource, Entry
+from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.lists import read_list
 from earmark.errors import EarmarkError, unknown
 from earmark.scenes.sources import files_of
@@ -40,13 +41,25 @@ class Inventory:
     def source(self, name: str) -> CorpusSource:
         corpus = self._study.corpora[name]
         path, root = self._placed(corpus.path), self._placed(corpus.root)
-        return CorpusSource(path or "", root, corpus.columns, corpus.labels, corpus.group_pattern)
+        return CorpusSource(
+            path or "",
+            root,
+            corpus.columns,
+            corpus.labels,
+            corpus.group_pattern,
+            corpus.annotated,
+            corpus.exclude,
+        )
+
+    def is_annotated(self, name: str) -> bool:
+        return any(entry.annotated for entry in self.entries[name][:1])
 
     def fingerprint(self, section: str, name: str) -> str:
         """Changes with the audio and with what is said about it, but not with the order of rows."""
         entries = self.entries[name] if section == "corpora" else []
         listed = sorted(
-            repr((one.path, one.label, one.group, one.fold, one.start, one.end)) for one in entries
+            repr((one.path, one.label, one.group, one.fold, one.start, one.end, one.annotated))
+            for one in entries
         )
         return digest([listed, files_digest(self.files[section, name], self._downloads)])
 
@@ -88,7 +101,7 @@ class Inventory:
 
     def _require_target(self, name: str) -> None:
         corpus = self._study.corpora[name]
-        classes = {entry.label for entry in self.entries[name]} or {
+        classes = set(classes_of(self.entries[name])) or {
             *CORPORA[corpus.generate or ""],
             *filter(None, corpus.labels.values()),
         }

@@ -1,6 +1,7 @@
 """Everything that the rules need to know about a study, checked before any job starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,37 +10,30 @@ from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
-from earmark.scenes.names import AUGMENTED, CLEAN
+from earmark.methods.registry import METHODS
+from earmark.scenes.names import AUGMENTED, CLEAN, Condition, copies_for
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import load_study
-from earmark.study.experiments import design, noises_in
+from earmark.study.experiments import design, training_noises
 from earmark.study.inventory import Inventory
+from earmark.study.layout import RESERVED_NAMES, version_in
 
-LARGE_CORPUS_CLIPS = 3000  # above this, each fold trains in a job of its own
-RESERVED_NAMES = ("deploy", "listen", "logs", "work")  # folders beside the experiments' own
-_FLAGSHIPS = ("robust", "asst", "sep")
+LARGE_CORPUS_CLIPS = 3000  # above this, each fold's classifier trains in a job of its own
 
 
 class Plan:
     def __init__(self, files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> None:
         self.study = study = load_study(files, overrides)
-        try:
+        with _within(str(files[-1])):
             self.systems = Catalogue(study)
-            raise_all(
-                [
-                    f"augmentation.noises: {unknown('noise', name, study.noises)}"
-                    for name in study.augmentation.noises
-                    if name not in study.noises
-                ]
-            )
-            # Sorted, so that the order of keys in the config changes nothing.
-            order = sorted(
-                study.experiments, key=lambda name: (study.experiments[name].corpus, name)
-            )
-            self.designs = {name: self._design(name) for name in order}
-        except EarmarkError as error:
-            raise EarmarkError(f"{files[-1]}: {error}") from None
+            self._require_noises("augmentation", study.augmentation.noises)
+            for name in study.systems:
+                self._require_noises(f"systems.{name}", self.systems[name].noises or [])
         self.inventory = Inventory(study)
+        # Sorted, so that the order of keys in the config changes nothing.
+        order = sorted(study.experiments, key=lambda name: (study.experiments[name].corpus, name))
+        with _within(str(files[-1])):
+            self.designs = {name: self._design(name) for name in order}
         self.splits = {one.split.name: one.split for one in study.experiments.values()}
         self._published = (
             read_list(Path(study.published), ["experiment", *METRIC_COLUMNS[:5]])
@@ -47,20 +41,29 @@ class Plan:
             else []
         )
 
-    def takes(self, train: str) -> list[str]:
-        """The derived corpora that make up a training condition."""
-        if train == AUGMENTED:
-            copies = range(1, self.study.augmentation.copies + 1)
-            return [CLEAN, *(f"{AUGMENTED}.{copy}" for copy in copies)]
-        return [take(train, "train")]
+    def versions(self, system: str, train: str) -> list[str]:
+        """The versions of a corpus that make up a system's training condition."""
+        if train != AUGMENTED:
+            return [version_in(train, "train")]
+        recipe, stem, count = self.systems[system], AUGMENTED, self.study.augmentation.copies
+        if recipe.noises is not None:
+            stem = f"{AUGMENTED}+{'+'.join(recipe.noises)}"
+            count = copies_for(METHODS[recipe.methods[-1]].trains_augmented, True, count)
+        return [CLEAN, *(f"{stem}.{copy}" for copy in range(1, count + 1))]
 
-    def parts(self, corpus: str, split: Split) -> int:
+    def noises_of(self, stem: str) -> list[str]:
+        """The noises in the augmented copies that `versions` named."""
+        if stem == AUGMENTED:
+            return sorted(self.study.augmentation.noises)
+        return list(filter(None, stem.split("+")[1:]))
+
+    def training_noises(self, system: str, train: str) -> list[str]:
+        return training_noises(self.systems[system], train, self.study)
+
+    def parts(self, corpus: str, split: Split, costly: bool) -> int:
         """How many jobs share the training of one system's folds."""
-        if (
-            split.test_corpus
-            or split.shots
-            or len(self.inventory.entries[corpus]) <= LARGE_CORPUS_CLIPS
-        ):
+        large = len(self.inventory.entries[corpus]) > LARGE_CORPUS_CLIPS
+        if split.test_corpus or split.shots or not (large or costly):
             return 1
         return self.inventory.fold_count(corpus)
 
@@ -71,9 +74,8 @@ class Plan:
     def featured(self, experiment: str) -> Cell:
         """A cell of the row that figures show in detail: a full method, if there is one."""
         cells = self.designs[experiment].cells
-        return next(
-            (cell for name in _FLAGSHIPS for cell in cells if cell.system == name), cells[0]
-        )
+        full = (cell for method in METHODS for cell in cells if cell.system == method)
+        return next(full, cells[0])
 
     def synthetic(self, experiment: str) -> str:
         """A sentence on what part of the audio is generated; empty if none is."""
@@ -83,10 +85,8 @@ class Plan:
             for name in (settings.corpus, self.tested_corpus(experiment))
         ):
             return "Synthetic audio: this shows the workflow, not real performance."
-        noises = {
-            name for test in self.designs[experiment].tests() for name in noises_in(test, study)
-        }
-        generated = sorted(name for name in noises if study.noises[name].generate)
+        noises = {Condition.parse(test).noise for test in self.designs[experiment].tests()}
+        generated = sorted(name for name in noises if name and study.noises[name].generate)
         return f"Real clips in synthetic noise ({', '.join(generated)})." if generated else ""
 
     def view(self, experiment: str) -> dict[str, Any]:
@@ -97,7 +97,6 @@ class Plan:
             "title": settings.title or experiment,
             "corpus": self.tested_corpus(experiment),
             "split": settings.split.name,
-            "detection": settings.detection is not None,
             "synthetic": self.synthetic(experiment),
             "featured": self.featured(experiment),
             "design": asdict(self.designs[experiment]),
@@ -116,14 +115,21 @@ class Plan:
         return self.study.model_dump(mode="json") | {"systems": systems}
 
     def _design(self, name: str) -> Design:
-        try:
+        with _within(f"experiments.{name}"):
             if name in RESERVED_NAMES:
                 raise EarmarkError("the workflow uses this name. Choose another.")
-            return design(self.study.experiments[name], self.study, self.systems)
-        except EarmarkError as error:
-            raise EarmarkError(f"experiments.{name}: {error}") from None
+            return design(self.study.experiments[name], self.study, self.systems, self.inventory)
+
+    def _require_noises(self, key: str, names: Sequence[str]) -> None:
+        known = self.study.noises
+        raise_all(
+            [f"{key}.noises: {unknown('noise', one, known)}" for one in names if one not in known]
+        )
 
 
-def take(condition: str, side: str) -> str:
-    """The derived corpus of a condition on one side. Clean audio serves both."""
-    return CLEAN if condition == CLEAN else f"{condition}.{side}"
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except EarmarkError as error:
+        raise EarmarkError(f"{place}: {error}") from None

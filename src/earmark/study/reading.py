@@ -14,7 +14,7 @@ from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.storage.text import read_text
 
 Schema = TypeVar("Schema")
-MAX_CONFIG_CHARACTERS = 1_000_000
+MAX_CONFIG_MEGABYTES = 1
 
 
 class Strict(BaseModel):
@@ -45,9 +45,7 @@ _TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"),
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    if len(text) > MAX_CONFIG_CHARACTERS:
-        raise EarmarkError(f"{path}: a config may be 1 MB at most. List clips in a CSV instead.")
+    text = read_text(path, MAX_CONFIG_MEGABYTES, "List clips in a CSV instead.")
     try:
         document = yaml.load(text, _TextLoader)
     except yaml.YAMLError as error:

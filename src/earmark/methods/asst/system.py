@@ -1,18 +1,21 @@
 """Ng et al.'s recogniser: proximal SVMs in a tree, each with its own filter, that self-train."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, replace
+from heapq import heappop, heappush
 from itertools import combinations
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Gt, Interval
 
-from earmark.arrays import Array
+from earmark.arrays import Array, Signal
 from earmark.features.mel import LOG_FLOOR, cepstra, mel_bank, with_deltas
 from earmark.methods.asst import proximal
 from earmark.methods.asst.fisher import discriminative_filter, equal_length_subbands, fisher_ratio
 from earmark.methods.asst.groupings import Grouping, best_grouping
-from earmark.methods.base import Clips, System
+from earmark.methods.base import Adaptation, Clips, Examples, System, batches
+from earmark.methods.material import Material
 
 
 class _Node(NamedTuple):
@@ -30,6 +33,9 @@ class Asst(System):
     """All eight systems of the paper's Table I. Nodes are stored parents first."""
 
     features: ClassVar[str] = "spectra"
+    adapts_to = "events"
+    figures = "earmark.methods.asst.figures"
+
     structure: Literal["tree", "pairs"] = "tree"  # pairs is one-against-one
     adaptive: bool = True
     self_training: bool = True
@@ -43,7 +49,8 @@ class Asst(System):
     batch: Annotated[int, Ge(1)] = 10
     class_lead: Annotated[int, Ge(1)] | None = 1  # accepted clips one class may be ahead by
 
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+    def _fit(self, examples: Examples) -> None:
+        clips, targets, groups, _ = examples
         everyone = list(range(len(self.classes_)))
         pending = (
             [everyone] if self.structure == "tree" else [*map(list, combinations(everyone, 2))]
@@ -67,33 +74,52 @@ class Asst(System):
     def decision_function(self, clips: Clips) -> Array:
         return self._class_scores(self._extended(clips), proximal.solve(self.moments_, self.nu))
 
-    def score_stream(self, clips: Clips) -> Array:
-        return self.self_train(clips)[0] if self.self_training else self.decision_function(clips)
+    @property
+    def learns_from_stream(self) -> bool:
+        return self.self_training
 
-    def self_train(self, clips: Clips) -> tuple[Array, Array, Array]:
-        """Score each batch, then learn from its confident clips. `self` is left as it was.
+    def score_stream(self, clips: Iterable[Array]) -> Iterator[Array]:
+        if not self.self_training:
+            return super().score_stream(clips)
+        return self.self_train(clips, self.moments_.copy(), np.zeros(len(self.classes_), int))
 
-        Returns the scores, the SVMs' new moments, and the clips accepted for each class.
+    def self_train(
+        self, clips: Iterable[Array], moments: Array, accepted: Array
+    ) -> Iterator[Array]:
+        """Yield the scores of each batch, then learn from its confident clips.
+
+        What it learns goes into `moments`, and `accepted` counts the clips of each class.
         """
-        extended, moments = self._extended(clips), self.moments_.copy()
-        accepted = np.zeros(len(self.classes_), int)
-        waiting: list[list[tuple[float, int]]] = [[] for _ in self.classes_]
-        scores = np.zeros((len(clips), len(self.classes_)))
-        for start in range(0, len(clips), self.batch):
-            batch = slice(start, start + self.batch)
-            planes = proximal.solve(moments, self.nu)
-            scores[batch] = self._class_scores(extended[:, batch], planes)
-            winners = scores[batch].argmax(axis=1)
-            surplus = self._confidence_surplus(extended[:, batch], planes, winners)
+        waiting: list[list[tuple[float, int, Array]]] = [[] for _ in self.classes_]
+        for number, batch in enumerate(batches(clips, self.batch)):
+            extended, planes = self._extended(batch), proximal.solve(moments, self.nu)
+            scores = self._class_scores(extended, planes)
+            yield from scores
+            winners = scores.argmax(axis=1)
+            surplus = self._confidence_surplus(extended, planes, winners)
             for clip in np.flatnonzero(surplus > 0).tolist():
-                waiting[winners[clip]].append((surplus[clip], start + clip))
+                position = number * self.batch + clip
+                heappush(waiting[winners[clip]], (-surplus[clip], -position, extended[:, clip]))
             while ready := self._classes_with_room(waiting, accepted):
-                chosen = [
-                    waiting[one].pop(waiting[one].index(max(waiting[one])))[1] for one in ready
-                ]
-                moments += proximal.moments(extended[:, chosen], self.sides_[:, ready])
+                chosen = np.stack([heappop(waiting[one])[-1] for one in ready], axis=1)
+                moments += proximal.moments(chosen, self.sides_[:, ready])
                 accepted[ready] += 1
-        return scores, moments, accepted
+
+    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
+        """Self-train, and keep what was learned. Nothing checks that it helped."""
+        moments, accepted = self.moments_.copy(), np.zeros(len(self.classes_), int)
+        clips = (self.front_end.extract(self.features, signal) for signal in heard)
+        count = sum(1 for _ in self.self_train(clips, moments, accepted))
+        if not accepted.any():
+            return Adaptation(None, f"none of the {count} sounds was confident enough.")
+        updated = replace(self)
+        updated.restore(self.learned() | {"moments_": moments})
+        counts = ", ".join(
+            f"{own} {label}" for label, own in zip(self.classes_, accepted, strict=True)
+        )
+        return Adaptation(
+            updated, f"the SVMs learned from {accepted.sum()} of {count} sounds ({counts})."
+        )
 
     def cost(self, frames: float) -> tuple[int, float]:
         banks = len(self.filters_) if self.adaptive else 1
@@ -175,11 +201,9 @@ class Asst(System):
         last = len(sides) - 1 - (sides[::-1] != 0).argmax(axis=0)
         return np.asarray(surplus[last, np.arange(len(winners))])
 
-    def _classes_with_room(
-        self, waiting: list[list[tuple[float, int]]], accepted: Array
-    ) -> list[int]:
+    def _classes_with_room(self, waiting: Sequence[Sized], accepted: Array) -> list[int]:
         limit = np.inf if self.class_lead is None else accepted.min() + self.class_lead
-        return [one for one, queue in enumerate(waiting) if queue and accepted[one] < limit]
+        return [one for one, queue in enumerate(waiting) if len(queue) and accepted[one] < limit]
 
 
 def _block_scales(vectors: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.features.descriptor import extract
+from earmark.methods.material import Material
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import Background, learn_background
 from earmark.scenes.noise import Noise, add_noise
@@ -27,17 +28,7 @@ _BACKGROUND_PROBES = 16
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """What a system was trained on. `features` are of the signals, then of each copy of them."""
-
-    signals: Sequence[Signal]
-    labels: Array
-    groups: Array
-    features: Sequence[Array]
-
-
-@dataclass(frozen=True)
-class Adaptation:
+class Outcome:
     """The outcome. Errors are balanced over classes, on held-out clips in the learned noise.
 
     If there was nothing to judge, the errors are NaN and the held-out arrays are empty.
@@ -61,7 +52,7 @@ class _Place:
     background: Array
 
 
-def adapt_robust(system: Robust, labelled: Labelled, unlabelled: Sequence[Signal]) -> Adaptation:
+def adapt_robust(system: Robust, labelled: Material, unlabelled: Sequence[Signal]) -> Outcome:
     """Teach a copy of `system` the labelled clips in the place's noise, and its surest events.
 
     The same steps are first rehearsed on a model that has not seen some of the labelled groups.
@@ -84,9 +75,10 @@ def adapt_robust(system: Robust, labelled: Labelled, unlabelled: Sequence[Signal
     mixes = _describe(
         system, [_mix(labelled.signals[row], background.noise, rng) for row in rows.tolist()]
     )
-    stand_in = _fit_without(system, labelled, held)
-    anchors = rng.permutation(len(labelled.features))[:_ANCHORS]
-    lesson = np.concatenate([mixes, [labelled.features[row] for row in anchors.tolist()]])
+    stand_in = replace(system).fit_material(labelled.clips(np.flatnonzero(~held)))
+    features = labelled.features()
+    anchors = rng.permutation(len(features))[:_ANCHORS]
+    lesson = np.concatenate([mixes, [features[row] for row in anchors.tolist()]])
     sources = np.concatenate([rows, anchors % len(targets)])
     allowed = ~held[sources]
     rehearsed, _ = _teach(stand_in, lesson[allowed], targets[sources[allowed]], place)
@@ -96,14 +88,14 @@ def adapt_robust(system: Robust, labelled: Labelled, unlabelled: Sequence[Signal
 
     reason = f"error on held-out clips in this noise went from {before:.1%} to {after:.1%}."
     if after > before:
-        return Adaptation(system, False, reason, 0, before, after, scores, wanted[judged])
+        return Outcome(system, False, reason, 0, before, after, scores, wanted[judged])
     adapted, added = _teach(system, lesson, targets[sources], place)
-    return Adaptation(adapted, True, reason, added, before, after, scores, wanted[judged])
+    return Outcome(adapted, True, reason, added, before, after, scores, wanted[judged])
 
 
-def _unjudged(system: Robust, reason: str) -> Adaptation:
+def _unjudged(system: Robust, reason: str) -> Outcome:
     scores, targets = np.zeros((0, len(system.classes_))), np.zeros(0, int)
-    return Adaptation(system, False, reason, 0, np.nan, np.nan, scores, targets)
+    return Outcome(system, False, reason, 0, np.nan, np.nan, scores, targets)
 
 
 def _hold_out(targets: Array, groups: Array, rng: np.random.Generator) -> Array:
@@ -120,16 +112,6 @@ def _hold_out(targets: Array, groups: Array, rng: np.random.Generator) -> Array:
             held[group] = True
             taken += counts[group]
     return np.asarray(held[numbers])
-
-
-def _fit_without(system: Robust, labelled: Labelled, held: Array) -> Robust:
-    versions = len(labelled.features) // len(held)
-    kept = np.flatnonzero(np.tile(~held, versions))
-    return replace(system).fit(
-        [labelled.features[row] for row in kept.tolist()],
-        np.tile(labelled.labels, versions)[kept],
-        np.tile(labelled.groups, versions)[kept],
-    )
 
 
 def _ranks_in_class(targets: Array) -> Array:

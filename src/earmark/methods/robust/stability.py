@@ -8,28 +8,17 @@ _SHRINKAGE = 0.5  # of the mean variance between copies
 _POWER = 0.4  # 0.5 would whiten fully, which trusts the training noises too far
 
 
-def count_versions(targets: Array, groups: Array) -> int:
-    """How many times the same run of labels and groups repeats: the clean clips and each copy."""
-    count = len(targets)
-    for clips in range(1, count // 2 + 1):
-        if count % clips == 0 and all(
-            np.array_equal(column[clips:], column[:-clips]) for column in (targets, groups)
-        ):
-            return count // clips
-    return 1
-
-
-def stable_directions(points: Array, versions: int, dimensions: int) -> Array:
+def stable_directions(points: Array, originals: Array, dimensions: int) -> Array:
     """Principal axes after damping what augmentation changes, shaped (features, dimensions).
 
-    `points` are centred, and hold `versions` runs of the same clips.
+    `points` are centred, and those that share one of `originals` are copies of one clip.
     """
-    width = points.shape[1]
-    clip_means = points.reshape(versions, -1, width).mean(axis=0)
+    _, clips, counts = np.unique(originals, return_inverse=True, return_counts=True)
     total = np.asarray(points.T @ points, np.float64)
-    damping = np.eye(width)
-    if versions > 1:
-        variances, axes = np.linalg.eigh(total - versions * (clip_means.T @ clip_means))
+    damping = np.eye(points.shape[1])
+    if len(counts) < len(points):
+        sums = np.add.reduceat(points[clips.argsort(kind="stable")], np.cumsum(counts) - counts)
+        variances, axes = np.linalg.eigh(total - sums.T @ (sums / counts[:, None]))
         variances = np.maximum(variances, 0) + 1e-6 * len(points)
         damping = axes * (variances / variances.mean() + _SHRINKAGE) ** -_POWER
     _, axes = np.linalg.eigh(damping.T @ total @ damping)

@@ -1,5 +1,6 @@
 """The default system: two kernel ridge regressions on one descriptor a clip, averaged."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Self
@@ -7,10 +8,11 @@ from typing import Annotated, Self
 import numpy as np
 from annotated_types import Ge, Gt, Interval
 
-from earmark.arrays import Array
-from earmark.methods.base import Clips, System
+from earmark.arrays import Array, Signal
+from earmark.methods.base import Adaptation, Clips, Examples, System
+from earmark.methods.material import Material
 from earmark.methods.robust.kernel_ridge import expand, fit_ridge
-from earmark.methods.robust.stability import count_versions, stable_directions
+from earmark.methods.robust.stability import stable_directions
 from earmark.seeds import generator
 
 _LEAST_SPREAD = 0.01  # so that a feature that hardly moves in training cannot swamp the rest later
@@ -20,11 +22,13 @@ _LEAST_SPREAD = 0.01  # so that a feature that hardly moves in training cannot s
 class Robust(System):
     """One regression sees the whole descriptor, and the other its most stable directions.
 
-    Scores aim at +1 for a clip's class and -1 for the others. `fit` recognises augmented copies
-    by their labels and groups, which repeat those of the clean clips.
+    Scores aim at +1 for a clip's class and -1 for the others.
     """
 
     features = "descriptor"
+    trains_augmented = True
+    adapts_to = "audio"
+    adapts_with_material = True
 
     gamma: Annotated[float, Gt(0)] = 0.5  # for points whose mean squared norm is 1
     ridge: Annotated[float, Gt(0)] = 0.15
@@ -32,15 +36,14 @@ class Robust(System):
     stable_dimensions: Annotated[int, Ge(1)] = 80
     balance: Annotated[float, Interval(ge=0, le=1)] = 0.5  # 1 weighs all classes equally
 
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+    def _fit(self, examples: Examples) -> None:
+        clips, targets, _, originals = examples
         whole = np.concatenate(list(clips), dtype=np.float32)
         self.mean_ = whole.mean(axis=0, dtype=np.float64).astype(np.float32)
         whole -= self.mean_
         self.scale_ = 1 / np.maximum(np.sqrt(_mean_squares(whole)), _LEAST_SPREAD)
         whole *= self.scale_
-        self.projection_ = stable_directions(
-            whole, count_versions(targets, groups), self.stable_dimensions
-        )
+        self.projection_ = stable_directions(whole, originals, self.stable_dimensions)
         stable = whole @ self.projection_
         whole_gain, stable_gain = self._gain(whole), self._gain(stable)
         whole *= whole_gain
@@ -64,6 +67,18 @@ class Robust(System):
         total = expand(whole, self.whole_centres_, self.whole_coefficients_)
         total += expand(stable, self.stable_centres_, self.stable_coefficients_)
         return np.asarray((total + self.bias_) / 2)
+
+    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
+        from earmark.methods.robust.adaptation import adapt_robust  # scoring needs none of it
+
+        assert material is not None
+        found = adapt_robust(self, material, heard)
+        if not found.accepted:
+            return Adaptation(None, found.reason)
+        message = (
+            f"learned the noise and {found.pseudo_labels} model-labelled clips; {found.reason}"
+        )
+        return Adaptation(found.system, message, (found.held_out_scores, found.held_out_targets))
 
     def corrected(self, clips: Clips, targets: Array, ridge: float) -> Self:
         """A copy that has also learned its own errors on `clips`; `targets` index `classes_`."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.arrays import Array
+from earmark.errors import EarmarkError
 from earmark.jit import compiled
 from earmark.methods import rbf
 
@@ -18,6 +19,8 @@ _NEWCOMERS = 512
 _LARGEST_WORKING_SET = 8192  # a 270 MB kernel
 _NEAR_MARGIN = 0.1
 _ROUGH = 0.1
+# Rounding can keep the gap from ever closing.
+_MOST_ROUNDS, _MOST_WORKING_SETS, _MOST_STEPS_A_VECTOR = 100, 1000, 1000
 
 
 @dataclass
@@ -65,7 +68,7 @@ def fit_svm(vectors: Array, positive: Array, gamma: float, penalty: float) -> tu
     sides = np.flatnonzero(positive), np.flatnonzero(~positive)
     near = np.concatenate([side[:: 1 + 2 * len(side) // _FIRST_SAMPLE] for side in sides])
     goal = _ROUGH
-    while True:
+    for _ in range(_MOST_ROUNDS):
         part = problem.part(near)
         _descend(part, goal)
         problem.absorb(near, part)
@@ -75,10 +78,11 @@ def fit_svm(vectors: Array, positive: Array, gamma: float, penalty: float) -> tu
         extremes = [rising.argmax(), falling.argmax()]
         near = np.union1d(np.flatnonzero(np.maximum(rising, falling) > -_NEAR_MARGIN), extremes)
         goal = _ROUGH if gap > 10 * _ROUGH else _TOLERANCE
+    raise EarmarkError("the SVM did not converge. Lower its `C`, or widen its `sigma`.")
 
 
 def _descend(problem: _Problem, goal: float) -> None:
-    while True:
+    for _ in range(_MOST_WORKING_SETS):
         rising, falling, gap, _ = problem.violations()
         if gap < goal:
             return
@@ -108,7 +112,7 @@ def _optimise_pairs(
     kernel: Array, dual: Array, errors: Array, lower: Array, upper: Array, tolerance: float
 ) -> None:
     """Sequential minimal optimisation with second-order pair selection (Fan, Chen and Lin)."""
-    while True:
+    for _ in range(_MOST_STEPS_A_VECTOR * len(dual)):
         riser, lowest = -1, 1e300
         for index in range(len(dual)):
             if errors[index] < lowest and dual[index] < upper[index]:

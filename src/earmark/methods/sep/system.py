@@ -8,7 +8,7 @@ from annotated_types import Ge, Interval
 
 from earmark.arrays import Array
 from earmark.methods import rbf
-from earmark.methods.base import Clips, System
+from earmark.methods.base import Clips, Examples, System
 from earmark.methods.sep.partitioning import partition_vectors
 
 
@@ -27,9 +27,10 @@ class Sep(System):
     sigma: Annotated[float, Ge(0.02)] = 0.3  # a narrower kernel is lost in float32 rounding
     C: Annotated[float, Interval(gt=0, le=1e4)] = 1.0
 
-    def _fit(self, clips: Clips, targets: Array, groups: Array) -> None:
+    def _fit(self, examples: Examples) -> None:
         from earmark.methods.sep.svm import fit_svm  # scoring needs no compiler
 
+        clips, targets = examples.clips, examples.targets
         self.centre_, self.projection_ = self._learn_projection(clips)
         vectors, counts = self.vectors(clips)
         # Sigma is meant for unit vectors, which is what L2 normalisation gives.

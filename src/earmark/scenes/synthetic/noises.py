@@ -44,10 +44,27 @@ def _factory(rng: np.random.Generator) -> Array:
     return np.asarray(hiss(_LENGTH, [(250, 900)], rng, -0.2) + 0.5 * strikes)
 
 
+def _mains_hum(rng: np.random.Generator) -> Array:
+    """A ground loop: 50 Hz and its harmonics, which fall by 12 dB an octave."""
+    turns = 2 * np.pi * 50 * times(_SECONDS)
+    hum = sum(np.sin(order * turns + rng.uniform(0, 7)) / order**2 for order in range(1, 13))
+    return np.asarray(hum + 1e-3 * rng.standard_normal(_LENGTH))
+
+
+def _rumble(rng: np.random.Generator) -> Array:
+    """Wind on a microphone, or a lorry outside: gusts that lie almost wholly below 100 Hz."""
+    hertz = np.fft.rfftfreq(_LENGTH, 1 / SAMPLE_RATE)
+    low = np.fft.irfft(np.fft.rfft(rng.standard_normal(_LENGTH)) / (1 + (hertz / 60) ** 3))
+    gusts = unit(low) * np.exp(0.4 * wander(_LENGTH, 0.5, rng))
+    return np.asarray(gusts + 1e-3 * rng.standard_normal(_LENGTH))
+
+
 NOISES: dict[str, Callable[[np.random.Generator], Array]] = {
     "babble": _babble,
     "factory": _factory,
+    "mains_hum": _mains_hum,
     "metro": _metro,
+    "rumble": _rumble,
     "traffic": _traffic,
     "washing_machine": _washing_machine,
 }

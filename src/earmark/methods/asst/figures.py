@@ -1,15 +1,26 @@
 """What a tree of filtered SVMs has learned: Ng et al.'s Figs. 1, 2 and 4."""
 
 import textwrap
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.methods.asst.system import Asst
-from earmark.report.style import COLOURS, draw_spectrogram, new_figure
+from earmark.plotting import COLOURS, Drawn, draw_spectrogram, new_figure
 
 _MOST_FILTERS = 9
+
+
+def figures(system: Asst, signal: Array, label: str) -> Iterator[Drawn]:
+    """`signal` is a clip of the class `label`."""
+    if system.structure == "tree":
+        yield "tree", "The learned tree", _tree(system)
+    if system.adaptive:
+        yield "filters", "Each node's filter", _node_filters(system)
+        caption = "A spectrogram before and after filtering"
+        yield "spectrogram", caption, _filtered_spectrogram(system, signal, label)
 
 
 def _node_title(system: Asst, node: int) -> str:
@@ -18,7 +29,7 @@ def _node_title(system: Asst, node: int) -> str:
     return f"Node {node + 1}: {first}\nagainst {second}"
 
 
-def node_filters(system: Asst) -> Figure:
+def _node_filters(system: Asst) -> Figure:
     count = min(len(system.filters_), _MOST_FILTERS)
     rows = -(-count // 3)
     figure = new_figure(8.0, 0.7 + 2.0 * rows)
@@ -31,7 +42,7 @@ def node_filters(system: Asst) -> Figure:
     return figure
 
 
-def filtered_spectrogram(system: Asst, signal: Array, label: str) -> Figure:
+def _filtered_spectrogram(system: Asst, signal: Array, label: str) -> Figure:
     """One clip before and after the filter of the last node that its class reaches."""
     spectra = system.front_end.extract(system.features, signal)
     node = np.flatnonzero(system.sides_[:, system.classes_.tolist().index(label)])[-1]
@@ -45,7 +56,7 @@ def filtered_spectrogram(system: Asst, signal: Array, label: str) -> Figure:
     return figure
 
 
-def tree(system: Asst) -> Figure:
+def _tree(system: Asst) -> Figure:
     """The root on the left, and the classes down the right."""
     figure = new_figure(7.0, 1.2 + 0.3 * len(system.classes_))
     axes = figure.subplots()

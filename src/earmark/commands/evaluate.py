@@ -1,0 +1,206 @@
+"""`earmark evaluate`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.audio.clips import read_spans
+from earmark.commands.corpora import Corpora, Reading
+from earmark.commands.inputs import OnError, PathLike, as_model, inputs, listen, report
+from earmark.console import Bar
+from earmark.corpus.cutting import annotations_of
+from earmark.corpus.entries import Entry, by_file
+from earmark.corpus.ingest import clip_hash, file_digest
+from earmark.corpus.labels import BACKGROUND_NAMES, UNSURE
+from earmark.corpus.listing import classes_of
+from earmark.corpus.recordings import Annotation
+from earmark.errors import EarmarkError
+from earmark.model.model import Model
+from earmark.scoring.events import Counts, Judgement, Proposal, judge
+from earmark.storage.atomic import atomic
+from earmark.storage.frames import write_frame
+
+ALL = "all"
+_MISTAKE_COLUMNS = ["path", "onset", "offset", "label", "score", "mistake"]
+_RATES = ("precision", "recall", "f1", "found", "false_alarms_per_hour")
+
+
+class Evaluation(NamedTuple):
+    scores: pd.DataFrame  # a row a class, and a last row for all
+    mistakes: pd.DataFrame
+    warnings: list[str]
+
+
+def evaluate(
+    model: Model | PathLike,
+    corpus: Corpora,
+    *,
+    annotated: bool = False,
+    mistakes: PathLike | None = None,
+    rate: int = SAMPLE_RATE,
+    progress: bool = False,
+    on_error: OnError = None,
+) -> Evaluation:
+    """Score `detect` on annotated recordings, or `predict` on clips.
+
+    `annotated` says that a CSV names every event in its recordings. `mistakes` is a CSV to write.
+    A bad file raises EarmarkError, or is passed to `on_error` while all that is intact is scored.
+    """
+    model = as_model(model)
+    if mistakes is not None:
+        _require_replaceable(Path(mistakes))
+    with Reading(None, annotated, rate, progress).entries(corpus) as (entries, _):
+        if len({entry.annotated for entry in entries}) > 1:
+            raise EarmarkError("clips and annotated recordings score differently. Give one kind.")
+        warnings = _unknown_labels(model, entries)
+        trial = _Trial(model, Bar("Files", len(by_file(entries)), progress), on_error)
+        with threadpool_limits(1):
+            rows = trial.events(entries) if entries[0].annotated else trial.clips(entries)
+    if trial.familiar:
+        warnings.append(
+            f"The model was trained on audio from {len(trial.familiar)} of these files, such as "
+            f"{min(trial.familiar)}, so the figures flatter it."
+        )
+    wrong = pd.DataFrame(trial.mistakes, columns=_MISTAKE_COLUMNS).round(6)
+    if mistakes is not None:
+        with atomic(Path(mistakes)) as partial:
+            write_frame(partial, wrong)
+    return Evaluation(pd.DataFrame(rows), wrong, warnings)
+
+
+def _require_replaceable(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.readline(200).strip() in (b"", ",".join(_MISTAKE_COLUMNS).encode()):
+                return
+    if path.exists():
+        raise EarmarkError(f"{path}: it exists and is not a list of mistakes. Choose another name.")
+
+
+def _unknown_labels(model: Model, entries: Sequence[Entry]) -> list[str]:
+    labels, annotated = classes_of(entries), entries[0].annotated
+    if annotated:
+        labels = [
+            one for one in labels if one in model.classes or one.lower() not in BACKGROUND_NAMES
+        ]
+    strangers = [label for label in labels if label not in model.classes]
+    if strangers and strangers == labels:
+        raise EarmarkError(
+            f"the corpus has the labels {', '.join(labels)}, but the model has "
+            f"{', '.join(model.classes)}. Use the model's names."
+        )
+    fate = "count as background" if annotated else "are left out"
+    return [f"The model has no class {', '.join(strangers)}; those {fate}."] if strangers else []
+
+
+class _Trial:
+    """Runs a model over a corpus, noting its mistakes and the files that it has heard before."""
+
+    def __init__(self, model: Model, bar: Bar, on_error: OnError) -> None:
+        self._model, self._bar, self._on_error = model, bar, on_error
+        self._heard = set(model.notes.get("heard", ()))
+        self.familiar: set[str] = set()
+        self.mistakes: list[tuple[Any, ...]] = []
+
+    def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
+        model, judged = self._model, {}
+        labels = [label for label in model.classes if label not in model.background]
+        for file, own in by_file(entries).items():
+            try:
+                for judgement in self._judge(file, own, labels):
+                    judged[self._digest(own[0])] = judgement  # a copy is no new evidence
+                    self._note_mistakes(own[0].path, judgement)
+            except EarmarkError as error:
+                report(error, self._on_error)
+            self._bar.advance()
+        whole = Judgement.pooled(judged.values())
+        return [_event_row(label, whole.sweep(0.0, label)) for label in labels] + [
+            _event_row(ALL, whole.sweep(0.0))
+        ]
+
+    def clips(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
+        model, truths, guesses = self._model, [], []
+        read: list[Entry] = []
+        signals = self._signals([one for one in entries if one.label in model.classes], read)
+        for index, decision in enumerate(model.predict(signals)):
+            entry = read[index]
+            truths.append(entry.label)
+            guesses.append(decision.label)
+            if decision.label != entry.label:
+                place, score = (entry.path, entry.start, entry.end), decision.probabilities.max()
+                self.mistakes.append((*place, entry.label, score, f"taken for {decision.label}"))
+        pairs = pd.DataFrame({"truth": truths, "guess": guesses})
+        counts = pd.DataFrame(
+            {
+                "clips": pairs["truth"].value_counts(),
+                "predictions": pairs["guess"].value_counts(),
+                "right": pairs["truth"][pairs["truth"] == pairs["guess"]].value_counts(),
+            }
+        )
+        counts = counts.reindex(model.classes).fillna(0).astype(int)
+        counts = pd.concat([counts, counts.sum().to_frame(ALL).T])
+        right = counts.pop("right")
+        table = counts.assign(
+            precision=right / counts["predictions"],
+            recall=right / counts["clips"],
+            f1=2 * right / (counts["clips"] + counts["predictions"]),
+        )
+        return list(table.reset_index(names="label").to_dict("records"))
+
+    def _judge(self, file: Path, entries: list[Entry], labels: list[str]) -> Iterator[Judgement]:
+        for recording in listen(inputs(file, SAMPLE_RATE), self._on_error):
+            detections = [Proposal.of(event) for event in self._model.detect(recording)]
+            # What could not be heard is not scored, and a cut file may end before its labels do.
+            lost = [Annotation(one.start, one.end, UNSURE) for one in recording.unheard]
+            intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]
+            marked = annotations_of(intact, recording.seconds) if recording.seconds else []
+            events = [
+                one
+                for one in marked
+                if one.label in labels
+                and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in lost)
+            ]
+            unsure = [*lost, *(one for one in marked if one.label == UNSURE)]
+            if recording.seconds:
+                yield judge(events, detections, recording.seconds, unsure)
+
+    def _note_mistakes(self, path: str, judgement: Judgement) -> None:
+        wrong = [
+            (path, *event[:3], None, "mistimed" if event.found_at >= 0 else "miss")
+            for event in judgement.events
+            if event.matched_at < 0
+        ] + [(path, *one[:4], "false alarm") for one in judgement.detections if one.false_alarm]
+        self.mistakes += sorted(wrong, key=lambda row: row[1])
+
+    def _signals(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Signal]:
+        for file, own in by_file(entries).items():
+            try:
+                clips = read_spans(file, [(entry.start, entry.end) for entry in own])
+                self._digest(own[0])
+            except EarmarkError as error:
+                report(error, self._on_error)
+                clips = []
+            for entry, clip in zip(own, clips, strict=False):
+                if isinstance(clip, str):
+                    report(EarmarkError(f"{file}: {clip}"), self._on_error)
+                    continue
+                if clip_hash(clip.signal) in self._heard:
+                    self.familiar.add(entry.path)
+                read.append(entry)
+                yield clip.signal
+            self._bar.advance()
+        self._bar.close()
+
+    def _digest(self, entry: Entry) -> str:
+        if (digest := file_digest(entry.file)) in self._heard:
+            self.familiar.add(entry.path)
+        return digest
+
+
+def _event_row(label: str, counts: Counts) -> dict[str, Any]:
+    sizes = {"label": label, "events": int(counts.events), "detections": int(counts.detections)}
+    return sizes | {name: float(getattr(counts, name)) for name in _RATES}

@@ -1,0 +1,1 @@
+"""The finder that cuts out what rises above the noise floor."""

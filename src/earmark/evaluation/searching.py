@@ -1,0 +1,49 @@
+"""Each fold's detector over that fold's test audio."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from earmark.corpus.labels import background_classes
+from earmark.corpus.manifest import Manifest
+from earmark.corpus.recordings import AnnotatedRecording
+from earmark.corpus.splits import Fold
+from earmark.evaluation.detections import Detections
+from earmark.methods.material import Clips
+from earmark.model.model import Model
+from earmark.scenes.render import Renderer
+from earmark.scenes.trials import SceneMaker, Trial, recording_trial
+
+
+def event_classes(classes: Sequence[str], target: str | None) -> list[str]:
+    background = background_classes(classes)
+    return [target] if target else [label for label in classes if label not in background]
+
+
+def search_folds(
+    models: Iterable[Model],
+    folds: Sequence[Fold],
+    labels: Sequence[str],
+    tested: Manifest,
+    signals: Clips,
+    recordings: Sequence[AnnotatedRecording],
+    renderer: Renderer,
+    others_per_hour: float,
+) -> Detections:
+    """Look for `labels` in the `recordings` if there are any, or else in scenes of the clips."""
+    scenes = SceneMaker(tested, signals, renderer, labels, others_per_hour)
+
+    def trials(index: int, fold: Fold) -> Iterator[Trial]:
+        if not recordings:
+            return scenes.trials(fold.test, index, len(folds))
+        own = (one for one in recordings if fold.tests_everything or one.fold == fold.name)
+        return (recording_trial(recording, renderer) for recording in own)
+
+    def listening_for_labels(model: Model) -> Model:
+        return model.with_background([label for label in model.classes if label not in labels])
+
+    return Detections.gather(
+        (
+            (fold.name, listening_for_labels(model), trials(index, fold))
+            for index, (model, fold) in enumerate(zip(models, folds, strict=True))
+        ),
+        labels,
+    )

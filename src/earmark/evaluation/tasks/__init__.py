@@ -1,0 +1,1 @@
+"""What an experiment measures: labels of clips, or events in time."""

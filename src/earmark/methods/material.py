@@ -1,0 +1,54 @@
+"""All that training may hear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.corpus.manifest import Manifest
+from earmark.corpus.recordings import AnnotatedRecording
+from earmark.scenes.noise import Noise
+from earmark.storage.ragged import Selection
+
+Clips = Sequence[Array]
+
+
+@dataclass(frozen=True)
+class Material:
+    """Audio and features are read on demand, so taking a part of it costs nothing."""
+
+    manifest: Manifest  # of the clips, with those cut from the recordings
+    copies: Sequence[Clips]  # each clip's features, then those of each augmented copy of it
+    signals: Clips = ()  # each clip as recorded
+    recordings: Sequence[AnnotatedRecording] = ()
+    noises: Sequence[Noise] = ()  # only the stretches that are kept for training
+    background: Sequence[str] = ()  # classes that are never events
+
+    def __len__(self) -> int:
+        return len(self.manifest)
+
+    @property
+    def labels(self) -> Array:
+        return self.manifest.labels
+
+    @property
+    def groups(self) -> Array:
+        return self.manifest.groups
+
+    def features(self) -> list[Array]:
+        """Those of every clip, a copy at a time."""
+        return [copy[row] for copy in self.copies for row in range(len(self))]
+
+    def clips(self, rows: Array) -> "Material":
+        """Just these clips, and the recordings of their groups: one side of a split."""
+        manifest = Manifest([self.manifest.clips[row] for row in rows.tolist()])
+        groups = set(np.unique(manifest.groups).tolist())
+        return replace(
+            self,
+            manifest=manifest,
+            copies=[Selection(copy, rows) for copy in self.copies],
+            signals=Selection(self.signals, rows),
+            recordings=[one for one in self.recordings if one.group in groups],
+            background=[label for label in self.background if label in manifest.classes],
+        )

@@ -1,0 +1,104 @@
+"""One look for every figure: Okabe and Ito's colours, with markers and dashes to back them up."""
+
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from earmark.arrays import SAMPLE_RATE, Array
+
+Drawn = tuple[str, str, Figure]  # a file name, a caption and the figure
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#888888")
+_MARKERS = "osD^vPX*"
+_DASHES = ("-", "--", ":", "-.")
+_SPECTROGRAM_RANGE_DB = 70
+
+matplotlib.rcParams.update(
+    {
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 10,
+        "figure.titlesize": 11,
+        "font.size": 9,
+        "grid.color": "#E4E4E4",
+        "legend.frameon": False,
+        "lines.linewidth": 1.4,
+        "lines.markersize": 4.5,
+        "pdf.fonttype": 42,  # publishers refuse Type 3
+        "savefig.dpi": 130,
+        "text.parse_math": False,  # a $ in a label is text
+    }
+)
+
+
+def new_figure(width: float = 7.0, height: float = 3.8) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def line_style(index: int, markers: bool = True, joined: bool = True) -> dict[str, Any]:
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": _DASHES[index // len(COLOURS) % len(_DASHES)] if joined else "",
+        "marker": _MARKERS[index % len(_MARKERS)] if markers else None,
+    }
+
+
+def side_legend(figure: Figure, axes: Axes) -> None:
+    # Named outright, since matplotlib would hide a label that starts with an underscore.
+    lines = [line for line in axes.get_lines() if not str(line.get_label()).startswith("_child")]
+    figure.legend(lines, [str(line.get_label()) for line in lines], loc="outside right center")
+
+
+def shade_grid(
+    axes: Axes, values: Array, rows: list[str], columns: list[str], digits: int, **shading: Any
+) -> Any:
+    """A heat map with each value written in its cell, while those stay legible."""
+    mesh: Any = axes.pcolormesh(np.ma.masked_invalid(values), cmap="Blues", **shading)
+    size = 9 if len(columns) <= 12 else max(3.5, 130 / len(columns))
+    axes.set_xticks(
+        np.arange(len(columns)) + 0.5,
+        columns,
+        rotation=35,
+        ha="right",
+        rotation_mode="anchor",
+        size=size,
+    )
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=size)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(values) if len(columns) <= 12 else ():
+        if np.isfinite(value):
+            ink = "white" if float(mesh.norm(value)) > 0.6 else "black"
+            text = f"{value:.{digits}f}"
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                text,
+                ha="center",
+                va="center",
+                color=ink,
+                size=8,
+                in_layout=False,
+            )
+    return mesh
+
+
+def draw_spectrogram(axes: Axes, spectra: Array, seconds: float) -> AxesImage:
+    """`spectra` is magnitudes shaped (frames, bins); 0 dB is the strongest."""
+    decibels = 20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9)
+    extent = (0, seconds, 0, SAMPLE_RATE / 2000)
+    axes.set(xlabel="Time (s)", ylabel="Frequency (kHz)")
+    return axes.imshow(
+        decibels,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
+        cmap="magma",
+        vmin=-_SPECTROGRAM_RANGE_DB,
+        vmax=0,
+    )

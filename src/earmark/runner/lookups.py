@@ -1,0 +1,317 @@
+"""What the rules look up: each job's inputs and settings, from the plan and the layout."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from earmark.detection.registry import FINDERS
+from earmark.errors import EarmarkError
+from earmark.evaluation.design import Cell
+from earmark.evaluation.tasks.base import TASKS
+from earmark.features.settings import KINDS, FrontEnd
+from earmark.methods.registry import METHODS
+from earmark.runner.digests import code_digest
+from earmark.scenes.names import AUGMENTED, CLEAN, Condition
+from earmark.study.catalogue import Recipe
+from earmark.study.config import Detection
+from earmark.study.experiments import require_sources
+from earmark.study.layout import Layout, version_in
+from earmark.study.plan import Plan
+
+Wildcards = Any
+Settings = dict[str, Any]
+
+
+@contextmanager
+def stopping_on_bad_input() -> Iterator[None]:
+    """Snakemake would wrap the message in a traceback."""
+    try:
+        yield
+    except EarmarkError as error:
+        sys.exit(f"earmark: {error}")
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def scaled(base: float, per_input_mb: float = 0.0) -> Callable[..., int]:
+    """A resource that grows with a job's input, and with each retry."""
+    return lambda wildcards, input, attempt: round(
+        attempt * (base + (per_input_mb and per_input_mb * input.size_mb))
+    )
+
+
+class Lookups:
+    def __init__(self, plan: Plan, scripts: Path) -> None:
+        self._plan, self._study, self._scripts = plan, plan.study, scripts
+        self.layout = Layout(plan.study.name)
+        self._manifest_settings: dict[str, Settings] = {}
+
+    def settings(self, script: str, modules: Iterable[str] = (), **settings: Any) -> Settings:
+        """All that a job depends on besides its inputs, as sorted plain data that compares."""
+        code = code_digest(self._scripts / f"{script}.py", *modules)
+        return dict(json.loads(json.dumps({"code": code, **settings}, sort_keys=True)))
+
+    def systems_that_are(self, kind: str) -> str:
+        used = {cell.system for design in self._plan.designs.values() for cell in design.cells}
+        used |= {leaf for name in used for leaf in self._plan.systems[name].trained}
+        return one_of(name for name in used if self._plan.systems[name].kind == kind)
+
+    def scaled_by_clips(self, base: float, per_clip: float) -> Callable[..., int]:
+        entries = self._plan.inventory.entries
+        return lambda wildcards, attempt: round(
+            attempt * (base + per_clip * len(entries[wildcards.corpus]))
+        )
+
+    # Sources and conditions
+
+    def fetched(self, section: str, name: str) -> list[str]:
+        needed = self._plan.inventory.downloads(section, name)
+        return [self.layout.fetched.format(section=section, source=name)] if needed else []
+
+    def recording_settings(self, section: str, name: str) -> Settings:
+        inventory = self._plan.inventory
+        files = [str(file) for file in inventory.files[section, name]]
+        return {"files": files, "data": inventory.fingerprint(section, name)}
+
+    def manifest_settings(self, w: Wildcards) -> Settings:
+        if w.corpus not in self._manifest_settings:  # it looks at every file of the corpus
+            own = self._plan.inventory.manifest_settings(w.corpus)
+            self._manifest_settings[w.corpus] = self.settings(
+                "build_manifest", seed=self._study.seed, **own
+            )
+        return self._manifest_settings[w.corpus]
+
+    def synthetic_folder(self, w: Wildcards) -> list[str]:
+        generated = self._study.corpora[w.corpus].generate
+        return [self.layout.synthetic.format(corpus=w.corpus)] if generated else []
+
+    def condition_sources(self, name: str, side: str) -> dict[str, list[str]]:
+        with stopping_on_bad_input():
+            condition = Condition.parse(name)
+            require_sources(condition, self._study)
+        room = self.layout.room.format(room=condition.room, side=side)
+        return {
+            "noise": self.noises([condition.noise] if condition.noise else []),
+            "room": [room] if condition.room else [],
+        }
+
+    def noises(self, names: Iterable[str]) -> list[str]:
+        return [self.layout.noise.format(noise=name) for name in names]
+
+    def audio(self, corpus: str, version: str) -> str:
+        return self.layout.audio(version).format(corpus=corpus)
+
+    # Features and models
+
+    def feature_settings(self, w: Wildcards) -> Settings:
+        kind, front_end = w.front_end.partition("-")[0], self._study.front_end
+        if kind != w.front_end:
+            front_end = FrontEnd(**self._plan.systems.with_features(w.front_end).spec["front_end"])
+        settings = front_end.read_by(kind)
+        return self.settings(
+            "extract_features", [KINDS[kind].module], kind=kind, front_end=settings
+        )
+
+    def training_features(self, w: Wildcards) -> list[str]:
+        system, train = self._training(w)
+        return self._features(w.corpus, system, self._plan.versions(system, train))
+
+    def test_features(self, w: Wildcards) -> str:
+        return self._features(self.tested_corpus(w), w.system, [version_in(w.test, "test")])[0]
+
+    def material(self, w: Wildcards) -> dict[str, Any]:
+        """All that a detector trains on."""
+        return {
+            "features": self.training_features(w),
+            "audio": self.layout.clean_audio.format(corpus=w.corpus),
+            "recordings": self.layout.recordings.format(corpus=w.corpus),
+            "noises": self.noises(self._plan.training_noises(*self._training(w))),
+        }
+
+    def tested_corpus(self, w: Wildcards) -> str:
+        return str(self._plan.splits[w.split].test_corpus or w.corpus)
+
+    def split_manifests(self, w: Wildcards) -> dict[str, str]:
+        corpora = {"manifest": w.corpus, "tested": self.tested_corpus(w)}
+        return {name: self.layout.manifest.format(corpus=one) for name, one in corpora.items()}
+
+    def fold_models(self, task: str) -> Callable[[Wildcards], list[str]]:
+        return lambda w: self._model_folders(task, w.corpus, w.split, w.system, w.train)
+
+    def fused_scores(self, w: Wildcards) -> list[str]:
+        scores, leaves = self.layout.outputs("scores"), self._plan.systems[w.system].trained
+        return [scores.format(**{**w, "system": leaf}) for leaf in leaves]
+
+    def classifier_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
+        """For a job that runs a system on features."""
+        return self._system_settings(script, w, [], **settings)
+
+    def model_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
+        """For a job that runs a whole model on audio."""
+        recipe = self.recipe(w)
+        front_end = KINDS[recipe.features.partition("-")[0]].module
+        modules = [front_end, FINDERS.module(recipe.finder["finder"])]
+        return self._system_settings(script, w, modules, **settings)
+
+    def recipe(self, w: Wildcards) -> Recipe:
+        return self._plan.systems[self._training(w)[0]]
+
+    def is_held_out(self, test: str) -> bool:
+        noise = Condition.parse(test).noise
+        return bool(noise and self._study.noises[noise].held_out)
+
+    # Experiments
+
+    def results(self, experiment: str) -> list[str]:
+        names = ("metrics.csv", "table.md", "figures")
+        return [self.layout.of_experiment(name).format(experiment=experiment) for name in names]
+
+    def sheets(self, experiment: str) -> dict[str, str]:
+        patterns = self.layout.sheets()
+        return {name: pattern.format(experiment=experiment) for name, pattern in patterns.items()}
+
+    def tested_manifest(self, w: Wildcards) -> str:
+        return self.layout.manifest.format(corpus=self._plan.tested_corpus(w.experiment))
+
+    def outputs(self, w: Wildcards) -> list[str]:
+        """One file a cell, in the design's order."""
+        return [self.output(w.experiment, cell) for cell in self._plan.designs[w.experiment].cells]
+
+    def output(self, experiment: str, cell: Cell) -> str:
+        settings, design = self._study.experiments[experiment], self._plan.designs[experiment]
+        rate = (settings.detection or Detection()).others_per_hour
+        variant = f".{round(rate)}per_hour" if design.in_scenes else ""
+        pattern = self.layout.outputs(TASKS[design.task].outputs, variant)
+        return pattern.format(corpus=settings.corpus, split=settings.split.name, **cell._asdict())
+
+    def models_by_row(self, experiment: str) -> list[tuple[str, str, list[str]]]:
+        rows = dict.fromkeys(cell[:2] for cell in self._plan.designs[experiment].cells)
+        return [(*row, self._cell_models(experiment, *row)) for row in rows]
+
+    def experiment_models(self, w: Wildcards) -> list[str]:
+        return [folder for *_, folders in self.models_by_row(w.experiment) for folder in folders]
+
+    def featured_model(self, w: Wildcards) -> dict[str, list[str]]:
+        """A model and clean audio, if the featured system's method draws what it has learned."""
+        if not self._method_figures(w.experiment):
+            return {"model": [], "audio": []}
+        cell = self._plan.featured(w.experiment)
+        return {
+            "model": self._cell_models(w.experiment, cell.system, cell.train)[:1],
+            "audio": [self.audio(self._plan.tested_corpus(w.experiment), CLEAN)],
+        }
+
+    def task_modules(self, experiment: str) -> list[str]:
+        return [TASKS.module(self._plan.designs[experiment].task)]
+
+    def figure_modules(self, experiment: str) -> list[str]:
+        task = TASKS[self._plan.designs[experiment].task]
+        return [
+            *self.task_modules(experiment),
+            task.presentation,
+            *self._method_figures(experiment),
+        ]
+
+    # The report
+
+    def report_files(self, experiment: str) -> Settings:
+        return {
+            "view": self._plan.view(experiment),
+            "sheets": self.sheets(experiment),
+            "figures": self.layout.of_experiment("figures").format(experiment=experiment),
+            "featured_output": self.output(experiment, self._plan.featured(experiment)),
+        }
+
+    def tests_on(self, corpus: str) -> list[str]:
+        plan = self._plan
+        designs = (one for name, one in plan.designs.items() if plan.tested_corpus(name) == corpus)
+        return list(dict.fromkeys(test for design in designs for test in design.tests()))
+
+    def example_sources(self, w: Wildcards) -> list[str]:
+        return self._source_files((name, "test") for name in self.tests_on(w.corpus))
+
+    def tested_corpora(self) -> list[str]:
+        return sorted({self._plan.tested_corpus(name) for name in self._plan.designs})
+
+    def used_corpora(self) -> list[str]:
+        trained = (one.corpus for one in self._study.experiments.values())
+        return sorted({*self.tested_corpora(), *trained})
+
+    def achieved_records(self) -> list[str]:
+        """What each rendered test condition achieved. Detectors' audio is mixed as it is heard."""
+        plan = self._plan
+        return sorted(
+            {
+                self.layout.achieved(version_in(test, "test")).format(
+                    corpus=plan.tested_corpus(name)
+                )
+                for name, design in plan.designs.items()
+                for test in design.tests()
+                if test != CLEAN and design.task == "clips"
+            }
+        )
+
+    def heard_sources(self) -> list[str]:
+        """Every noise and room that an experiment uses."""
+        cells = {cell for design in self._plan.designs.values() for cell in design.cells}
+        sides = {(cell.test, "test") for cell in cells}
+        sides |= {(cell.train, "train") for cell in cells if cell.train != AUGMENTED}
+        mixed = {name for cell in cells for name in self._plan.training_noises(*cell[:2])}
+        return sorted({*self._source_files(sides), *self.noises(mixed)})
+
+    def _source_files(self, sides: Iterable[tuple[str, str]]) -> list[str]:
+        sources = (self.condition_sources(*side) for side in sides)
+        return sorted({file for source in sources for files in source.values() for file in files})
+
+    def _training(self, w: Wildcards) -> tuple[str, str]:
+        """The system and its training condition. To deploy, they are named `system[@condition]`."""
+        system, _, train = w.system.partition("@")
+        with stopping_on_bad_input():
+            own = self._plan.systems[system].train
+            if train not in ("", AUGMENTED):
+                train = Condition.parse(train).name
+        return system, w.get("train") or train or own or CLEAN
+
+    def _features(self, corpus: str, system: str, versions: Iterable[str]) -> list[str]:
+        recipe = self._plan.systems[system]
+        names = {"corpus": corpus, "front_end": recipe.features}
+        return [self.layout.features.format(**names, version=version) for version in versions]
+
+    def _system_settings(
+        self, script: str, w: Wildcards, modules: list[str], **settings: Any
+    ) -> Settings:
+        """Methods, front ends and finders load by name, so a scan of imports would miss them."""
+        modules = sorted({*modules, *map(METHODS.module, self.recipe(w).methods)})
+        if split := w.get("split"):
+            settings["split"] = asdict(self._plan.splits[split])
+        return self.settings(script, modules, seed=self._study.seed, **settings)
+
+    def _model_folders(
+        self, task: str, corpus: str, split: str, system: str, train: str
+    ) -> list[str]:
+        """Clip scores are fused afterwards, but a detector is one model, and slow to train."""
+        is_detector = task == "events"
+        parts = self._plan.parts(corpus, self._plan.splits[split], costly=is_detector)
+        pattern = self.layout.models(TASKS[task].models)
+        return [
+            pattern.format(
+                corpus=corpus, split=split, system=one, train=train, part=part, parts=parts
+            )
+            for one in ([system] if is_detector else self._plan.systems[system].trained)
+            for part in range(1, parts + 1)
+        ]
+
+    def _cell_models(self, experiment: str, system: str, train: str) -> list[str]:
+        settings, task = self._study.experiments[experiment], self._plan.designs[experiment].task
+        return self._model_folders(task, settings.corpus, settings.split.name, system, train)
+
+    def _method_figures(self, experiment: str) -> list[str]:
+        method = self._plan.systems[self._plan.featured(experiment).system].methods[0]
+        return list(filter(None, [METHODS[method].figures]))

@@ -1,0 +1,169 @@
+"""Audio with known events, on which to test a detector."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.levels import ACTIVE_RANGE_DB, active_power, power
+from earmark.corpus.manifest import Manifest
+from earmark.corpus.recordings import AnnotatedRecording, Annotation
+from earmark.scenes.render import Renderer
+from earmark.scenes.reverb import reverberate_stream
+from earmark.seeds import generator
+
+_LONGEST_STRETCH = 120 * SAMPLE_RATE
+_GAP_SECONDS = (2.0, 4.0)
+_DEEPEST_LULL = 0.1  # of a stretch's power: a pause in speech must not take a clip down with it
+
+
+class Sound(NamedTuple):
+    """An event, or a clip of another class that was put there to mislead."""
+
+    onset: float
+    offset: float
+    label: str
+    group: str  # of the clip; empty for the events of a recording
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    place: str  # the recording's group, or which recording of the noise lies beneath
+    seconds: float
+    blocks: Iterable[Signal]
+    sounds: Sequence[Sound]
+    unsure: Sequence[Annotation] = ()
+    distinct: bool = True  # False if its background is heard in another trial too
+
+
+def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
+    """An annotated recording in the renderer's room, with its events at the stated SNR."""
+    condition = renderer.condition
+    rng = generator(renderer.seed, recording.source, repr(recording.start), condition.name)
+    responses = renderer.responses
+    response = responses[int(rng.integers(len(responses)))] if responses else None
+
+    def in_room() -> Iterator[Signal]:
+        dry = recording.blocks()
+        return dry if response is None else reverberate_stream(dry, response)
+
+    blocks = in_room()
+    if renderer.noise:
+        level = _event_power(in_room(), recording.events) * 10 ** (-condition.snr_db / 10)
+        stretch = renderer.noise.stretches[rng.integers(len(renderer.noise.stretches))]
+        loop = stretch * np.float32(np.sqrt(level / power(stretch)))
+        blocks = _over(blocks, loop, int(rng.integers(len(loop))))
+    name = f"{recording.path}@{recording.start:g}" if recording.start else recording.path
+    sounds = [Sound(*event, "") for event in recording.events]
+    return Trial(name, recording.group, recording.seconds, blocks, sounds, recording.unsure)
+
+
+def _event_power(blocks: Iterable[Signal], events: Sequence[Annotation]) -> float:
+    """The mean power during the events, or of the whole if there are none."""
+    spans = np.array([event[:2] for event in events] or [(0, np.inf)]) * SAMPLE_RATE
+    onsets, offsets = np.sort(spans, axis=0).T
+    energy, count, position = 0.0, 0, 0
+    for block in blocks:
+        times = position + np.arange(len(block))
+        heard = block[onsets.searchsorted(times, "right") > offsets.searchsorted(times, "right")]
+        energy += float(heard.var(dtype=float)) * len(heard) if len(heard) else 0.0
+        count, position = count + len(heard), position + len(block)
+    return energy / max(count, 1)
+
+
+def _over(blocks: Iterable[Signal], loop: Signal, position: int) -> Iterator[Signal]:
+    for block in blocks:
+        yield block + loop.take(np.arange(position, position + len(block)), mode="wrap")
+        position = (position + len(block)) % len(loop)
+
+
+@dataclass(frozen=True)
+class SceneMaker:
+    """Scenes of one fold's test clips in a noise.
+
+    False alarms are counted where each stretch of noise is heard once, in one fold, with clips of
+    other classes in it. The events are then laid in as many repeats of the noise as they need.
+    """
+
+    manifest: Manifest
+    signals: Sequence[Array]
+    renderer: Renderer
+    event_classes: Collection[str]
+    others_per_hour: float
+
+    def trials(self, rows: Array, fold: int, folds: int) -> Iterator[Trial]:
+        """The trials of fold number `fold`, from 0, of `folds`. No clip is used twice."""
+        rng = generator(self.renderer.seed, "scenes", self.renderer.condition.name, fold)
+        rows = rng.permutation(rows)
+        is_event = np.isin(self.manifest.labels[rows], list(self.event_classes))
+        stretches = self._stretches()
+        yield from self._without_events(stretches[fold::folds], rows[~is_event].tolist(), rng)
+        order = [stretches[index] for index in rng.permutation(len(stretches))]
+        yield from self._with_events(order, rows[is_event].tolist(), rng)
+
+    def _stretches(self) -> list[tuple[int, Signal]]:
+        assert self.renderer.noise is not None
+        return [
+            (place, stretch)
+            for place, whole in enumerate(self.renderer.noise.stretches, 1)
+            for stretch in np.array_split(whole, -(-len(whole) // _LONGEST_STRETCH))
+        ]
+
+    def _without_events(
+        self, stretches: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+    ) -> Iterator[Trial]:
+        due = rng.random()
+        for place, noise in stretches:
+            due += len(noise) / SAMPLE_RATE / 3600 * self.others_per_hour
+            count = min(int(due), len(rows))
+            due -= count
+            placed, slot = [], len(noise) // max(count, 1)
+            for number in range(count):
+                signal = self._in_room(rows[-1])[:slot]
+                start = number * slot + int(rng.integers(slot - len(signal) + 1))
+                placed.append((rows.pop(), start, signal))
+            yield self._mixed(place, noise, placed, distinct=True)
+
+    def _with_events(
+        self, stretches: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+    ) -> Iterator[Trial]:
+        margin = round(_GAP_SECONDS[0] * SAMPLE_RATE)
+        most = -(-len(rows) // len(stretches))  # so that every place gets its share
+        for place, noise in cycle(stretches):
+            placed: list[tuple[int, int, Signal]] = []
+            end = 0
+            while rows and len(placed) < most:
+                signal = self._in_room(rows[-1])
+                start = end + round(rng.uniform(*_GAP_SECONDS) * SAMPLE_RATE)
+                if placed and start + len(signal) + margin > len(noise):
+                    break
+                placed.append((rows.pop(), start, signal))
+                end = start + len(signal)
+            if not placed:
+                return
+            first = int(rng.integers(max(0, len(noise) - end - margin) + 1))
+            yield self._mixed(place, np.resize(noise[first:], end + margin), placed, distinct=False)
+
+    def _in_room(self, row: int) -> Signal:
+        dry = replace(self.renderer, noise=None)
+        return dry(self.signals[row], self.manifest.clips[row].hash).signal.astype(np.float32)
+
+    def _mixed(
+        self, place: int, noise: Signal, placed: Sequence[tuple[int, int, Signal]], distinct: bool
+    ) -> Trial:
+        """The noise keeps its own level, and each clip stands at the SNR above what is under it."""
+        audio, sounds, condition = noise.copy(), [], self.renderer.condition
+        for row, start, signal in placed:
+            span, clip = slice(start, start + len(signal)), self.manifest.clips[row]
+            beneath = max(power(noise[span]), _DEEPEST_LULL * power(noise))
+            wanted = beneath * 10 ** (condition.snr_db / 10)
+            audio[span] += signal * np.float32(np.sqrt(wanted / (active_power(signal) or 1.0)))
+            audible = np.abs(signal) >= np.abs(signal).max() * 10 ** (-ACTIVE_RANGE_DB / 20)
+            onset, offset = (start + np.flatnonzero(audible)[[0, -1]] + [0, 1]) / SAMPLE_RATE
+            sounds.append(Sound(float(onset), float(offset), clip.label, clip.group))
+        name = f"{condition.noise} {place}"
+        return Trial(name, name, len(audio) / SAMPLE_RATE, [audio], sounds, distinct=distinct)

@@ -1,0 +1,1 @@
+"""Pure measures of clips and events, and their intervals."""

@@ -1,0 +1,258 @@
+"""Detections against true events: the one scorer behind commands and studies.
+
+Detections join the matching from the surest down. Each then has one verdict whatever the
+threshold, so a single pass gives the counts at every threshold.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from earmark.arrays import Array
+
+LEAST_OVERLAP = 0.3  # intersection over union
+NEVER = -np.inf
+_SLACK = 1e-9  # so that a boundary written in decimals is not lost to rounding
+
+
+class Timed(Protocol):
+    @property
+    def onset(self) -> float: ...
+    @property
+    def offset(self) -> float: ...
+    @property
+    def label(self) -> str: ...
+
+
+class Scored(Timed, Protocol):
+    @property
+    def score(self) -> float: ...
+
+
+class Proposal(NamedTuple):
+    """A detection without its audio, of which many can be kept."""
+
+    onset: float
+    offset: float
+    label: str
+    score: float
+
+    @classmethod
+    def of(cls, one: Scored) -> "Proposal":
+        return cls(one.onset, one.offset, one.label, one.score)
+
+
+class JudgedEvent(NamedTuple):
+    onset: float
+    offset: float
+    label: str
+    matched_at: float  # the highest threshold at which it is matched; NEVER if none
+    found_at: float  # the same, for being matched or touched by what is no false alarm
+    onset_error: float  # of the surest detection that finds it
+
+
+class JudgedDetection(NamedTuple):
+    onset: float
+    offset: float
+    label: str
+    score: float
+    matched: bool
+    false_alarm: bool  # unmatched, and less than half inside true events of its class
+
+
+class Counts(NamedTuple):
+    """Numbers, or arrays of them for many thresholds or resamples. Undefined rates are NaN."""
+
+    events: Array
+    detections: Array
+    matches: Array
+    events_found: Array
+    false_alarms: Array
+    hours: Array
+
+    @property
+    def precision(self) -> Array:
+        return _ratio(self.matches, self.detections)
+
+    @property
+    def recall(self) -> Array:
+        return _ratio(self.matches, self.events)
+
+    @property
+    def f1(self) -> Array:
+        return _ratio(2 * self.matches, self.events + self.detections)
+
+    @property
+    def found(self) -> Array:
+        return _ratio(self.events_found, self.events)
+
+    @property
+    def false_alarms_per_hour(self) -> Array:
+        return _ratio(self.false_alarms, self.hours)
+
+
+@dataclass
+class Judgement:
+    """Verdicts on one recording, or on several pooled."""
+
+    events: list[JudgedEvent] = field(default_factory=list)
+    detections: list[JudgedDetection] = field(default_factory=list)
+    hours: float = 0.0
+
+    @classmethod
+    def pooled(cls, parts: Iterable["Judgement"]) -> "Judgement":
+        whole = cls()
+        for part in parts:
+            whole.events += part.events
+            whole.detections += part.detections
+            whole.hours += part.hours
+        return whole
+
+    def sweep(self, thresholds: Array | float, label: str | None = None) -> Counts:
+        """The counts of one class, or of all, at each of `thresholds`."""
+        events = [one for one in self.events if label in (None, one.label)]
+        detections = [one for one in self.detections if label in (None, one.label)]
+
+        def reaching(scores: Iterable[float]) -> Array:
+            ranked = np.sort([score for score in scores if score > NEVER])
+            return np.asarray(len(ranked) - np.searchsorted(ranked, thresholds))
+
+        return Counts(
+            np.array(len(events)),
+            reaching(one.score for one in detections),
+            reaching(one.matched_at for one in events),
+            reaching(one.found_at for one in events),
+            reaching(one.score for one in detections if one.false_alarm),
+            np.array(self.hours),
+        )
+
+    def counts(self, thresholds: Mapping[str, float]) -> Counts:
+        """The counts of the classes in `thresholds` together, each at its own."""
+        classes = [self.sweep(threshold, label)[:-1] for label, threshold in thresholds.items()]
+        return Counts._make([*np.reshape(classes, (-1, 5)).sum(axis=0), np.array(self.hours)])
+
+
+def judge(
+    events: Iterable[Timed],
+    detections: Iterable[Scored],
+    seconds: float,
+    unsure: Iterable[Timed] = (),
+) -> Judgement:
+    """Score one recording. `unsure` stretches, and detections centred in them, do not count."""
+    ignored = _Cover(unsure)
+    by_class: dict[str, tuple[list[Timed], list[Scored]]] = defaultdict(lambda: ([], []))
+    for event in events:
+        by_class[event.label][0].append(event)
+    for detection in detections:
+        if not ignored.holds((detection.onset + detection.offset) / 2):
+            by_class[detection.label][1].append(detection)
+    judgement = Judgement.pooled(_judge_class(*both) for both in by_class.values())
+    judgement.events.sort()
+    judgement.detections.sort()
+    judgement.hours = (seconds - ignored.seconds_within(0, seconds)) / 3600
+    return judgement
+
+
+def _judge_class(events: list[Timed], detections: list[Scored]) -> Judgement:
+    # Times break ties, so that the order of arrival changes nothing.
+    events = sorted(events, key=lambda one: (one.onset, one.offset))
+    detections = sorted(detections, key=lambda one: (-one.score, one.onset, one.offset))
+    touched, cover = _touched(events, detections), _Cover(events)
+    options = [
+        [event for event in own if _overlap(events[event], detection) >= LEAST_OVERLAP - _SLACK]
+        for detection, own in zip(detections, touched, strict=True)
+    ]
+    partners: dict[int, int] = {}
+    matched_at: dict[int, float] = {}
+    finders: dict[int, Scored] = {}
+    judged = []
+    for index, one in enumerate(detections):
+        if (gained := _augment(index, options, partners)) is not None:
+            matched_at[gained] = one.score
+        inside = cover.seconds_within(one.onset, one.offset)
+        false = gained is None and (not inside or 2 * inside < one.offset - one.onset - _SLACK)
+        for event in [] if false else touched[index] + ([] if gained is None else [gained]):
+            finders.setdefault(event, one)
+        judged.append(
+            JudgedDetection(one.onset, one.offset, one.label, one.score, gained is not None, false)
+        )
+    verdicts = [
+        JudgedEvent(
+            *(event.onset, event.offset, event.label, matched_at.get(index, NEVER)),
+            finders[index].score if index in finders else NEVER,
+            finders[index].onset - event.onset if index in finders else np.nan,
+        )
+        for index, event in enumerate(events)
+    ]
+    return Judgement(verdicts, judged)
+
+
+def _touched(events: Sequence[Timed], detections: Sequence[Timed]) -> list[list[int]]:
+    """The events that each detection overlaps, from one sweep through time."""
+    sides = (events, detections)
+    onsets = sorted((one.onset, side, at) for side in (0, 1) for at, one in enumerate(sides[side]))
+    sounding: list[list[int]] = [[], []]
+    touched: list[list[int]] = [[] for _ in detections]
+    for onset, side, at in onsets:
+        other = 1 - side
+        sounding[other] = [one for one in sounding[other] if sides[other][one].offset > onset]
+        for one in sounding[other]:
+            touched[at if side else one].append(one if side else at)
+        sounding[side].append(at)
+    return touched
+
+
+def _augment(detection: int, options: Sequence[list[int]], partners: dict[int, int]) -> int | None:
+    """Give `detection` an event, moving others along if need be. Returns the event now taken."""
+    came_from: dict[int, tuple[int, int | None]] = {}
+    queue: list[tuple[int, int | None]] = [(detection, None)]  # a detection, and the event it holds
+    for seeker, held in queue:
+        for event in options[seeker]:
+            if event in came_from:
+                continue
+            came_from[event] = seeker, held
+            if event not in partners:
+                step: int | None = event
+                while step is not None:
+                    partners[step], step = came_from[step]
+                return event
+            queue.append((partners[event], event))
+    return None
+
+
+def _overlap(one: Timed, other: Timed) -> float:
+    shared = min(one.offset, other.offset) - max(one.onset, other.onset)
+    return shared / (max(one.offset, other.offset) - min(one.onset, other.onset) or 1.0)
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.asarray(part / np.where(whole > 0, whole, np.nan))
+
+
+class _Cover:
+    """The union of some stretches of time."""
+
+    def __init__(self, stretches: Iterable[Timed]) -> None:
+        self._onsets, self._offsets, self._before = [-np.inf], [-np.inf], [0.0]
+        total = 0.0
+        for onset, offset in sorted((one.onset, one.offset) for one in stretches):
+            if onset > self._offsets[-1]:
+                self._onsets.append(onset)
+                self._offsets.append(onset)
+                self._before.append(total)
+            total += max(0.0, offset - self._offsets[-1])
+            self._offsets[-1] = max(self._offsets[-1], offset)
+
+    def holds(self, time: float) -> bool:
+        return time < self._offsets[bisect_left(self._onsets, time + _SLACK) - 1]
+
+    def seconds_within(self, onset: float, offset: float) -> float:
+        return self._until(offset) - self._until(onset)
+
+    def _until(self, time: float) -> float:
+        at = bisect_left(self._onsets, time) - 1
+        return self._before[at] + min(time, self._offsets[at]) - self._onsets[at] if at else 0.0

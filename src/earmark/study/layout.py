@@ -1,0 +1,64 @@
+"""Where a study's files lie. Each pattern's fields are wildcards of the rules."""
+
+from earmark.scenes.names import CLEAN
+
+RESERVED_NAMES = ("deploy", "listen", "logs", "work")  # folders beside the experiments' own
+SHEETS = ("metrics", "details", "ranking", "differences", "cost")
+TRAINING = "{corpus}/{split}/{system}/{train}"
+
+
+class Layout:
+    """Files are named for what they hold, not for who asked, so experiments share them."""
+
+    def __init__(self, study: str) -> None:
+        self.root = root = f"results/{study}"
+        self.work = work = f"{root}/work"
+        self.logs = f"{root}/logs"
+        self.stamp = f".snakemake/earmark/{study}"
+
+        self.fetched = f"{work}/fetched/{{section}}/{{source}}"
+        self.synthetic = f"{work}/synthetic/{{corpus}}"
+        self.manifest = f"{work}/corpora/{{corpus}}/manifest.csv"
+        self.recordings = f"{work}/corpora/{{corpus}}/events.csv"
+        self.clean_audio = f"{work}/corpora/{{corpus}}/audio.npy"
+        self.noise = f"{work}/noises/{{noise}}.npy"
+        self.room = f"{work}/rooms/{{room}}.{{side}}.npz"
+        self.features = f"{work}/features/{{corpus}}/{{front_end}}/{{version}}.npy"
+        self.examples = f"{work}/examples/{{corpus}}.json"
+
+        self.listen = f"{root}/listen/{{corpus}}/{{condition}}"
+        self.deployed = f"{root}/deploy/{{corpus}}/{{system}}.earmark"
+        self.provenance = f"{root}/provenance.json"
+        self.page = f"{root}/report.html"
+        self.headlines = f"{root}/headlines.txt"
+
+    def audio(self, version: str) -> str:
+        """A version of a corpus: as recorded, in a condition, or one augmented copy."""
+        return (
+            self.clean_audio if version == CLEAN else f"{self.work}/audio/{{corpus}}/{version}.npy"
+        )
+
+    def achieved(self, version: str) -> str:
+        return f"{self.work}/achieved/{{corpus}}/{version}.csv"
+
+    def models(self, folder: str) -> str:
+        """One job's part of the fold models that a task keeps in `folder`."""
+        return f"{self.work}/{folder}/{TRAINING}/{{part}}of{{parts}}"
+
+    def outputs(self, folder: str, variant: str = "") -> str:
+        """One cell's output, which a task keeps in `folder`."""
+        return f"{self.work}/{folder}/{TRAINING}/{{test}}{variant}.csv"
+
+    def of_experiment(self, name: str) -> str:
+        return f"{self.root}/{{experiment}}/{name}"
+
+    def sheets(self) -> dict[str, str]:
+        return {name: self.of_experiment(f"{name}.csv") for name in SHEETS}
+
+    def log(self, job: str) -> str:
+        return f"{self.logs}/{job}.log"
+
+
+def version_in(condition: str, side: str) -> str:
+    """The version of a corpus that one side of a split hears. Clean audio serves both."""
+    return CLEAN if condition == CLEAN else f"{condition}.{side}"
