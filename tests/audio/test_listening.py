@@ -5,6 +5,7 @@ import io
 import os
 from itertools import chain, repeat
 
+import av
 import made
 import numpy as np
 import pytest
@@ -217,6 +218,24 @@ def test_times_stay_true_after_a_dropout(content, hear, tmp_path, kind):
         read_spans(tmp_path / "take", [(None, None)])
 
 
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_a_whole_ogg_gives_libsndfiles_samples_and_a_gap_between_pages_shows(
+    hear, tmp_path, subtype
+):
+    whole = saved(SCENE, "OGG", subtype=subtype)
+    expected = soundfile.read(io.BytesIO(whole), dtype="float32")[0]
+    np.testing.assert_array_equal(hear(whole).signal, expected)
+    with av.open(io.BytesIO(whole)) as source, av.open(tmp_path / "gap.ogg", "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.audio[0])
+        for packet in source.demux():
+            if packet.size and not 4 <= packet.pts * packet.time_base < 4.5:
+                packet.stream = stream
+                copy.mux(packet)
+    heard = Heard(tmp_path / "gap.ogg")
+    assert heard.onsets == pytest.approx(ONSETS, abs=0.1)
+    assert [stretch.cause for stretch in heard.unheard] == ["a dropout"]
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e38])
 def test_an_invalid_sample_costs_only_itself(value):
     samples = SCENE.copy()
@@ -265,8 +284,8 @@ def flicker(seconds):
     [
         (lambda: [flat(3)], (0, 3)),
         (lambda: [flicker(3)], (0, 3)),
-        (lambda: [SCENE, flat(130)], (12, 142)),
-        (lambda: [made.noise(40), flicker(130), SCENE], (40, 170)),
+        (lambda: [flat(1), SCENE, flat(130)], (13, 143)),
+        (lambda: [SCENE, flicker(130), SCENE], (12, 142)),
         (lambda: [SCENE, flat(15, -1.0), SCENE], (12, 27)),
     ],
     ids=["silent", "unplugged", "died", "came back", "stuck"],

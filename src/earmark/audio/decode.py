@@ -35,14 +35,11 @@ _SEVERAL_FRAMES = 8192  # bytes of MP3 or AAC
 
 
 @contextmanager
-def open_recording(path: Path, salvage: bool = False) -> Iterator[Recording]:
-    """Open `path`. Any fault found while it is open is reported under its name.
-
-    `salvage` is for callers that go on past damage. It costs Ogg files their exact rounding.
-    """
+def open_recording(path: Path) -> Iterator[Recording]:
+    """Open `path`. Any fault found while it is open is reported under its name."""
     with faults_named(str(path)), path.open("rb", buffering=0) as opened:
         file = Window(opened.fileno(), 0, opened.seek(0, os.SEEK_END))
-        with closing(_decode_file(path, file, salvage)) as decoded:
+        with closing(_decode_file(path, file)) as decoded:
             yield assemble(decoded)
 
 
@@ -105,7 +102,7 @@ def from_array(samples: Array, rate: float) -> Recording:
     return assemble(chain([Format(round(rate), table.shape[1], table.itemsize == 1)], blocks))
 
 
-def _decode_file(path: Path, file: Window, salvage: bool) -> Generator[Format | Piece, None, None]:
+def _decode_file(path: Path, file: Window) -> Generator[Format | Piece, None, None]:
     magic = file.at(0, 12)
     if not magic:
         raise EarmarkError("the file is empty. Restore it or remove it.")
@@ -118,7 +115,7 @@ def _decode_file(path: Path, file: Window, salvage: bool) -> Generator[Format | 
         yield from _decode_parts(parts)
     elif magic.startswith(b"fLaC"):
         yield from _decode_flac(path, file)
-    elif not salvage and _is_whole_ogg(file) and (sound := _open_sndfile(path)):
+    elif ogg.is_whole(file) and (sound := _open_sndfile(path)):
         yield from _by_sndfile(sound)
     else:
         yield from _decode_parts(parts)
@@ -195,15 +192,6 @@ def _decode_parts(parts: list[Window]) -> Decoded:
         raise unreadable
     if unreadable:
         yield Gap(0.0, "an unreadable part")
-
-
-def _is_whole_ogg(file: Window) -> bool:
-    """libsndfile closes up a gap without a word. Calls drop out between intact pages of Opus."""
-    if not ogg.is_whole(file):
-        return False
-    return b"OpusHead" not in file.at(0, 64) or not any(
-        isinstance(item, Gap) and item.damage for item in _by_ffmpeg(file)
-    )
 
 
 def _by_ffmpeg(file: Window, to_the_end: bool = False) -> Decoded:

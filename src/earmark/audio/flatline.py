@@ -9,6 +9,7 @@ STUCK_SECONDS = 10
 _STEP = 2**-15  # of 16-bit audio
 _STUCK_LEVEL = 0.02  # gates and padding rest nearer to zero
 _CLICK_SECONDS = 0.2
+_START_UP_SECONDS = 2  # many recorders begin with zeros
 _LONGEST_BURST_SECONDS = 30
 
 
@@ -27,7 +28,7 @@ class Flatline:
     """Follows a recording's flat stretches, and judges them once it has seen them all.
 
     A working microphone always has a noise floor. A gate removes it, as 8 bits do, but then
-    sounds come as bursts out of the flatness, which is how such a recording is known.
+    sounds come as bursts with flatness on both sides, which is how such a recording is known.
     """
 
     def __init__(self, eight_bit: bool) -> None:
@@ -45,7 +46,7 @@ class Flatline:
             self._signal_seconds += end - start
             return
         self._end_signal()
-        self._any_flat = True
+        self._any_flat = self._any_signal or end > _START_UP_SECONDS
         stuck = bool(np.abs(block[0]).max() > _STUCK_LEVEL)
         self._flat = (self._flat[0] if self._flat else start, end, stuck)
 
@@ -64,7 +65,7 @@ class Flatline:
 
     def dead(self) -> list[tuple[float, float]]:
         """The starts and ends of the dead stretches, at the recording's end."""
-        self._end_signal()
+        self._spells += self._signal_seconds > _LONGEST_BURST_SECONDS
         stretches = self._long + ([self._flat] if self._flat else [])
         return [
             (start, end)

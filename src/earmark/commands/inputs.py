@@ -49,10 +49,10 @@ class Input(NamedTuple):
         say(f"earmark: {self.title}: {message}")
 
     @contextmanager
-    def open(self, salvage: bool = False, stop: Stop | None = None) -> Iterator[Recording]:
+    def open(self, stop: Stop | None = None) -> Iterator[Recording]:
         source, wait_for = self.source, (stop or Stop()).wait_for
         if isinstance(source, Path) and not self.live:
-            with open_recording(source, salvage) as recording:
+            with open_recording(source) as recording:
                 yield recording
             return
         with faults_named(self.title), ExitStack() as stack:
@@ -131,7 +131,7 @@ def listen(
             report(EarmarkError(message), on_error)
             return
         try:
-            with source.open(salvage=True, stop=stop) as recording:
+            with source.open(stop) as recording:
                 notify = source.notify if source.live else None
                 listening = Listening(source.name, recording, channel, stop, notify)
                 yield listening
