@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Runs the demo study on a one-node Slurm of its own, then locally, and compares the results.
+# Runs the demo study on a Slurm of its own, then locally, and compares the results. The cluster has
+# two nodes of 4 CPUs and 8 GB, and the submitting host claims 64 CPUs. Arguments go to both runs.
 # The cluster lives in a private network namespace, and everything is removed afterwards.
 set -euo pipefail
-earmark=$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin/earmark
+python=${PYTHON:-$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin/python}
 system_config=/etc/slurm/slurm.conf # the executor plugin drops SLURM_CONF, so it must be here
 
 for program in slurmctld slurmd sbatch munged ip nsenter; do
@@ -24,7 +25,7 @@ stop() {
 trap stop EXIT
 
 chmod 755 "$scratch"
-mkdir -p "$scratch"/{state,spool,cluster,local} "$(dirname $system_config)"
+mkdir -p "$scratch"/{state,cluster,local} "$(dirname $system_config)"
 host=$(hostname -s)
 cat >"$scratch/slurm.conf" <<CONFIG
 ClusterName=earmark
@@ -34,11 +35,11 @@ CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/munge
 AuthInfo=socket=$scratch/munge.socket
 StateSaveLocation=$scratch/state
-SlurmdSpoolDir=$scratch/spool
+SlurmdSpoolDir=$scratch/spool-%n
 SlurmctldPidFile=$scratch/slurmctld.pid
-SlurmdPidFile=$scratch/slurmd.pid
+SlurmdPidFile=$scratch/slurmd-%n.pid
 SlurmctldLogFile=$scratch/slurmctld.log
-SlurmdLogFile=$scratch/slurmd.log
+SlurmdLogFile=$scratch/slurmd-%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -46,8 +47,13 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=8000 State=UNKNOWN
-PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+JobCompType=jobcomp/filetxt
+JobCompLoc=$scratch/jobs.log
+EnforcePartLimits=ALL
+NodeName=DEFAULT CPUs=4 RealMemory=7500 State=UNKNOWN
+NodeName=node1 NodeHostname=$host NodeAddr=127.0.0.1 Port=6821
+NodeName=node2 NodeHostname=$host NodeAddr=127.0.0.1 Port=6822
+PartitionName=main Nodes=ALL Default=YES LLN=YES MaxTime=INFINITE State=UP
 CONFIG
 ln -s "$scratch/slurm.conf" $system_config
 
@@ -58,16 +64,32 @@ mungekey --create --keyfile "$scratch/munge.key"
 inside munged --key-file "$scratch/munge.key" --socket "$scratch/munge.socket" \
   --pid-file "$scratch/munge.pid" --log-file "$scratch/munge.log" --seed-file "$scratch/munge.seed"
 inside slurmctld
-inside slurmd
+inside slurmd -N node1
+inside slurmd -N node2
 
-# This cluster keeps no accounts, so job states come from squeue.
-(cd "$scratch/cluster" && inside "$earmark" run "$@" --profile slurm --cores "$(nproc)" \
+large_login_node='
+import snakemake.cli, earmark.cli
+snakemake.cli.available_cpu_count = lambda: 64
+earmark.cli.main()'
+# Slurm refuses a job that fits neither node. It keeps no accounts, so job states come from squeue.
+(cd "$scratch/cluster" && inside "$python" -c "$large_login_node" run "$@" --profile slurm \
   --slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2 \
   --seconds-between-status-checks 2)
-(cd "$scratch/local" && "$earmark" run "$@")
+(cd "$scratch/local" && "$python" -m earmark run "$@")
+
+echo "Submissions, by state, node and CPUs:"
+sed -E 's/.*(JobState=\S+).* (NodeList=\S+).* (ProcCnt=\S+).*/\1 \2 \3/' "$scratch/jobs.log" |
+  sort | uniq -c
+for node in node1 node2; do
+  grep -q "NodeList=$node " "$scratch/jobs.log" || { echo "No job ran on $node." >&2; exit 1; }
+done
+if grep -v JobState=COMPLETED "$scratch/jobs.log"; then
+  echo "These submissions failed, which a retry has hidden." >&2
+  exit 1
+fi
 
 cd "$scratch/local"
-for file in results/demo/*/metrics.csv; do
+for file in results/*/*/metrics.csv; do
   cmp "$file" "../cluster/$file"
   echo "Equal: $file"
 done
