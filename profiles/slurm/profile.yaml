@@ -23,7 +23,6 @@ groups:
   score_folds: score
   fuse_scores: fuse
   compute_metrics: summarise
-  measure_detection: summarise
   write_tables: summarise
   draw_figures: summarise
 group-components:

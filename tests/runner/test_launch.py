@@ -1,9 +1,11 @@
 import logging
+import re
 import subprocess
 import sys
 
 import made
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 from snakemake import cli
@@ -70,3 +72,10 @@ def test_log_records_of_an_unknown_shape_pass_through(tmp_path):
 def test_all_that_the_job_server_preloads_exists():
     """The server would carry on without it, slowly."""
     assert subprocess.run([sys.executable, "-c", "import earmark.runner.preloaded"]).returncode == 0
+
+
+def test_the_slurm_profile_groups_only_rules_that_exist():
+    """Snakemake would ignore a stale name, and submit that rule's jobs one by one."""
+    profile = yaml.safe_load((WORKFLOW / "profiles/slurm/profile.yaml").read_text())
+    rules = "".join(file.read_text() for file in WORKFLOW.glob("rules/*.smk"))
+    assert set(profile["groups"]) <= set(re.findall(r"^rule (\w+):", rules, re.MULTILINE))
