@@ -1,5 +1,6 @@
 """Time earmark beside its peers, in one run. Usage: run.py [FOLDER OF THE PUBLIC RECORDINGS]"""
 
+import json
 import os
 import shutil
 import subprocess
@@ -83,7 +84,10 @@ def study(audio):
     ours = min(cold[1:])
     work = Path("results", "public" if audio else "demo", "work")
     # Jobs are not children of this process, so their peaks come from their logs.
-    peaks = (float(log.read_text().split()[-2]) for log in work.with_name("logs").rglob("*.log"))
+    peaks = (
+        json.loads(file.read_text())["peak_megabytes"]
+        for file in work.with_name("logs").rglob("*.json")
+    )
     ours = ours._replace(megabytes=max(ours.megabytes, *peaks))
     if audio:
         root, noises = audio, [audio / "noisex/babble.wav", audio / "babble/babble.wav"]

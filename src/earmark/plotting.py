@@ -15,7 +15,7 @@ Drawn = tuple[str, str, Figure]  # a file name, a caption and the figure
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#888888")
 _MARKERS = "osD^vPX*"
 _DASHES = ("-", "--", ":", "-.")
-_SPECTROGRAM_RANGE_DB = 70
+SPECTROGRAM_RANGE_DB = 70
 
 matplotlib.rcParams.update(
     {
@@ -99,6 +99,6 @@ def draw_spectrogram(axes: Axes, spectra: Array, seconds: float) -> AxesImage:
         aspect="auto",
         extent=extent,
         cmap="magma",
-        vmin=-_SPECTROGRAM_RANGE_DB,
+        vmin=-SPECTROGRAM_RANGE_DB,
         vmax=0,
     )

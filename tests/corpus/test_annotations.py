@@ -1,3 +1,4 @@
+import shutil
 from itertools import combinations
 
 import made
@@ -72,11 +73,13 @@ def test_a_recording_may_have_no_events_but_not_no_label_file(folder, nothing):
 @pytest.mark.parametrize(
     ("track", "message"),
     [
-        (AUDACITY + "2.5\t2.5\tclick\n", "line 3: end .* is not after start"),
+        (AUDACITY + "2.5\t2.4\tclick\n", "line 3: end .* is not after start"),
         (AUDACITY + "2.5\t2.8\t\n", "line 3: the label is empty"),
         (AUDACITY + "2.5\tx\tclick\n", "line 3: end is 'x'"),
         (AUDACITY + "2500\t2800\tclick\n", "line 3: the times lie outside"),
         ("start,end,call,bird\n1,2,song,wren\n", "call or bird"),
+        ("n/a\t1\tclick\n" + AUDACITY, "line 1: start is 'n/a'"),
+        ("b.wav\t1\t2\tx\nc.wav\t1\t2\tx\n", r"but not a\.wav"),
         ("0,5,1,25,dog\n", "line 1: commas part both"),
     ],
 )
@@ -84,6 +87,12 @@ def test_faulty_label_files_name_the_line(folder, tmp_path, track, message):
     (folder / "a.txt").write_text(track)
     with pytest.raises(EarmarkError, match=message):
         ingest(CorpusSource(str(folder)).entries(), tmp_path / "audio.npy", None, 0)
+
+
+def test_a_point_label_is_left_out_and_named(folder):
+    (folder / "a.txt").write_text(AUDACITY + "2.5\t2.5\tclick\n")
+    assert listed(folder) == [*EVENTS, ("a.wav", "?", 2.25, 2.75)]
+    assert "1 label(s) have no length" in " ".join(earmark.check(folder).warnings)
 
 
 def test_transcripts_beside_clips_are_no_label_files(tmp_path):
@@ -145,6 +154,19 @@ def test_spans_that_overlap_always_share_a_group(files, spans):
     for one, other in combinations(grouped, 2):
         if one.file == other.file and one.start < other.end and other.start < one.end:
             assert one.group == other.group != ""
+
+
+def test_a_copied_recording_counts_once_and_lies_in_the_fold_of_its_clips(tmp_path):
+    days = made.annotated_folder(tmp_path / "days", count=3)
+    shutil.copy(days / "day0.wav", days / "twin.wav")
+    rows = [("day0", 1), ("day1", 1), ("day2", 2), ("twin", 2)]
+    lines = "".join(f"{name}.wav,whistle,1.2,1.5,{fold}\n" for name, fold in rows)
+    (days / "list.csv").write_text(f"path,label,start,end,fold\n{lines}")
+    entries = CorpusSource(str(days / "list.csv"), annotated=True).entries()
+    manifest, recordings = ingest(entries, tmp_path / "a.npy", None, 0)
+    assert sorted((one.source, one.group, one.fold) for one in recordings) == sorted(
+        {(clip.source, clip.group, clip.fold) for clip in manifest.clips}
+    )
 
 
 def test_one_recording_is_cut_into_blocks_that_add_up_to_it(tmp_path):

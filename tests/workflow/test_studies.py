@@ -105,6 +105,8 @@ def test_event_experiments_have_claims_a_ranking_and_a_headline(results):
     assert float(value(results, "diary", "false_alarms_per_hour")["ci_high"]) > 0
     assert made.rows(results / "diary/differences.csv")[0]["verdict"] == "holds"
     assert made.rows(results / "diary/ranking.csv")[0]["system"] == "robust"
+    assert "Distinct audio (minutes): 0.9 in clean" in (results / "diary/table.md").read_text()
+    assert "Other clips (per hour)" in (results / "long/table.md").read_text()
     assert "event F1 on clean audio" in (results / "headlines.txt").read_text()
 
 

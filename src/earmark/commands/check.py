@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from earmark.commands.corpora import source_of, spans_as_clips
+from earmark.commands.corpora import assumptions, source_of
 from earmark.commands.inputs import PathLike
 from earmark.corpus.audit import Audit, audit
 from earmark.corpus.ingest import Decoded, join_duplicates
@@ -30,7 +30,7 @@ def check(
     if not decoded.clips:
         return Audit([], [], decoded.problems or [f"{source.path}: it holds no sound."])
     found = audit(Manifest(join_duplicates(sorted(decoded.clips))), decoded.recordings)
-    found.warnings.extend([] if config else spans_as_clips(corpus, entries))
+    found.warnings.extend(assumptions(source.path, entries))
     if skipped := [str(file) for file in passed_over(source, entries)]:
         found.warnings.append(
             f"{len(skipped)} file(s) are ignored as not audio, such as {', '.join(skipped[:3])}."

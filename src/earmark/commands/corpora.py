@@ -43,14 +43,18 @@ def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSo
     )
 
 
-def spans_as_clips(corpus: PathLike, entries: Sequence[Entry]) -> list[str]:
-    """A warning, if a list's spans could be meant as all the events of their recordings."""
-    if any(entry.annotated for entry in entries) or all(one.end is None for one in entries):
-        return []
-    return [
-        f"The spans in {corpus} are taken as clips. If it names every event in its recordings, "
-        "add --annotated."
-    ]
+def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
+    """What was made of rows that could be meant otherwise."""
+    if any(entry.end is not None and not entry.annotated for entry in entries):
+        yield (
+            f"The spans in {corpus} are taken as clips. If it names every event in its "
+            "recordings, add --annotated."
+        )
+    if points := [entry.where for entry in entries if entry.point]:
+        yield (
+            f"{len(points)} label(s) have no length, so are neither trained on nor scored, "
+            f"such as {points[0]}."
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Reading:
                     entries += self._saved(corpus, Path(tempfile.mkdtemp(dir=scratch)))
                     continue
                 own = source_of(corpus, self.groups, self.annotated).entries()
-                for warning in spans_as_clips(corpus, own) if self.progress else ():
+                for warning in assumptions(corpus, own) if self.progress else ():
                     say(warning)
                 entries += own
             raise_all(

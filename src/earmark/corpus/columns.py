@@ -1,6 +1,7 @@
 """Lists and label files of any usual layout, as rows under earmark's own column names."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -56,6 +57,8 @@ def read_rows(path: Path, required: Sequence[str], columns: Mapping[str, str | N
     }
     if "label" not in (*required, *columns):
         usual |= _label_column(path, rows, usual)
+    if "end" in usual or "end" in columns:
+        usual.pop("duration", None)  # an empty end means the file's own
     if not {"start", "end"} & columns.keys():
         _refuse_unused_times(path, rows, usual)
     templates = {ours: f"{{{name}}}" for ours, name in usual.items()} | given
@@ -137,9 +140,11 @@ def _without_header(path: Path, text: str, needs_path: bool) -> list[Row] | None
     ]
     for delimiter in "\t;, ":
         table = [(where, _cells(line, delimiter)) for where, line in lines]
-        # DCASE gives a recording without events a row of its own, which may come first.
-        timed = (cells for _, cells in table if _first_time(cells) is not None or any(cells[2:]))
-        first = _first_time(next(timed, []))
+        # A wide row without a digit is a header whose names are not known.
+        if any(any(cells[2:]) and not re.search(r"\d", "".join(cells)) for _, cells in table[:1]):
+            return None
+        firsts = Counter(_first_time(cells) for _, cells in table)
+        first = next((first for first, _ in firsts.most_common() if first is not None), None)
         if first is not None and (first > 0 or not needs_path):
             return [_positional(where, cells, first, delimiter) for where, cells in table]
     return None if lines else []

@@ -26,6 +26,7 @@ class Entry:
     end: float | None = None
     where: str = ""  # the row, for messages
     annotated: bool = False  # every event of its file is listed
+    point: bool = False  # it was marked without a length, and stands as an unsure stretch
     block: tuple[float, float] = (0.0, math.inf)  # the part of its file that its group covers
 
 

@@ -79,11 +79,11 @@ def ingest(
     listed = [decoded.clips[index] for index in order]
     clips = assign_folds(join_duplicates(listed), folds, seed)
     # A recording follows its clips. One that has none is silent, and may go anywhere.
-    settled = {old.group: new for old, new in zip(listed, clips, strict=True)}
+    settled = {(old.source, old.group): new for old, new in zip(listed, clips, strict=True)}
     distinct = {(one.source, one.start): one for one in decoded.recordings}
     recordings = [
-        replace(one, group=like.group, fold=like.fold if folds or not one.fold else one.fold)
-        if (like := settled.get(one.group))
+        replace(one, group=like.group, fold=like.fold)
+        if (like := settled.get((one.source, one.group)))
         else replace(one, fold=clips[0].fold)
         for _, one in sorted(distinct.items())
     ]

@@ -18,6 +18,7 @@ from earmark.errors import EarmarkError, raise_all, unknown
 
 MAX_CLASSES = 100
 OTHER_LABELS = "*"
+_POINT_SECONDS = 0.25  # left out on each side of a label that has no length
 _KINDS = "Name a folder of class folders, a folder of recordings with label files, or a CSV."
 
 
@@ -98,9 +99,9 @@ class CorpusSource:
         for recording, files in found.items():
             shown = _printable("/".join(_parts(recording, folder)))
             try:
-                rows = read_labels(self._only(recording, files), self.columns)
-                if len({row.cells["path"] for row in rows}) > 1:
-                    rows = [row for row in rows if _stem(row.cells["path"]) == recording.stem]
+                rows = _rows_about(
+                    recording, read_labels(self._only(recording, files), self.columns)
+                )
                 events = [_entry(row, recording, shown, True) for row in rows]
                 entries += events or [Entry(recording, shown, "", annotated=True)]
             except EarmarkError as error:
@@ -184,8 +185,8 @@ def passed_over(source: CorpusSource, entries: Iterable[Entry]) -> Iterator[Path
 
 
 def _composed(label: str) -> str:
-    """macOS and editors spell the same accented label with different code points."""
-    return unicodedata.normalize("NFC", label)
+    """macOS and editors spell the same accents and spaces with different code points."""
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
 
 
 def _printable(name: str) -> str:
@@ -200,6 +201,15 @@ def _stem(written: str) -> str:
     return Path(written.replace("\\", "/")).stem
 
 
+def _rows_about(recording: Path, rows: list[Row]) -> list[Row]:
+    """A label file may list other recordings too."""
+    if len({row.cells["path"] for row in rows} - {""}) < 2:
+        return rows
+    if own := [row for row in rows if _stem(row.cells["path"]) == recording.stem]:
+        return own
+    raise EarmarkError(f"{rows[0].where}: it lists several recordings, but not {recording.name}.")
+
+
 def _entry(row: Row, file: Path, shown: str, annotated: bool) -> Entry:
     cells = row.cells
     start, end = row.seconds("start"), row.seconds("end")
@@ -208,15 +218,16 @@ def _entry(row: Row, file: Path, shown: str, annotated: bool) -> Entry:
             f"{row.where}: the label is empty. Fill it in or delete the row; or, if the list names "
             "every event of its recordings, mark it as annotated."
         )
+    label, group = _composed(cells["label"]), _composed(cells["group"])
+    if point := annotated and start is not None and start == end:
+        # Something is there, so it is no background, but its length is unknown.
+        label, start, end = UNSURE, max(0, (end or 0) - _POINT_SECONDS), (end or 0) + _POINT_SECONDS
     if end is not None and end <= (start or 0):
-        raise EarmarkError(
-            f"{row.where}: end ({end:g} s) is not after start. Give the event a length."
-        )
+        raise EarmarkError(f"{row.where}: end ({end:g} s) is not after start. Correct the times.")
     if annotated and (start is None) != (end is None):
         raise EarmarkError(f"{row.where}: an event needs both a start and an end. Add the other.")
     fold = re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", cells["fold"])
-    label, group = _composed(cells["label"]), _composed(cells["group"])
-    return Entry(file, shown, label, group, fold, start, end, row.where, annotated)
+    return Entry(file, shown, label, group, fold, start, end, row.where, annotated, point)
 
 
 def _named(entries: list[Entry]) -> list[Entry]:

@@ -16,7 +16,12 @@ class Metric(NamedTuple):
     unit: str = "%"
     digits: int = 1
     needs_target: bool = False
-    seconds: tuple[float, float] | None = None  # a detail: measured only on clips this long
+    seconds: tuple[float, float] | None = None  # it is measured only on clips this long
+    qualifies: str | None = None  # the metric under whose table it is quoted
+
+    @property
+    def is_detail(self) -> bool:
+        return bool(self.seconds or self.qualifies)
 
     @property
     def heading(self) -> str:
@@ -28,7 +33,7 @@ class Metric(NamedTuple):
         return one - other if self.higher_is_better else other - one
 
     def scaled(self, value: float) -> float:
-        return value * {"%": 100, "ms": 1000}.get(self.unit, 1)
+        return value * {"%": 100, "ms": 1000, "minutes": 60}.get(self.unit, 1)
 
     def number(self, value: float) -> str:
         return f"{self.scaled(value):.{self.digits}f}"
@@ -39,6 +44,9 @@ class Metric(NamedTuple):
 
 
 _EER = Metric("clips", ClipTally.eer, "EER", higher_is_better=False, needs_target=True)
+_EVIDENCE = Metric(
+    "events", EventTally.hours, "distinct audio", unit="minutes", qualifies="false_alarms_per_hour"
+)
 METRICS = {
     "eer": _EER,
     "min_dcf": _EER._replace(measure=ClipTally.min_dcf, label="minDCF", unit="", digits=3),
@@ -54,6 +62,10 @@ METRICS = {
     "precision": Metric("events", EventTally.precision, "event precision"),
     "recall": Metric("events", EventTally.recall, "event recall"),
     "onset_error_s": Metric("events", EventTally.onset_error, "median onset error", False, "ms", 0),
+    "distinct_hours": _EVIDENCE,
+    "others_per_hour": _EVIDENCE._replace(
+        measure=EventTally.others_per_hour, label="other clips", unit="per hour", digits=0
+    ),
 }
 
 

@@ -53,7 +53,8 @@ class Summary:
             _row(cell, name, found)
             for cell in self._design.cells
             for name, found in self._measured[cell].items()
-            if bool(METRICS[name].seconds) == details
+            if METRICS[name].is_detail == details
+            and not (details and np.isnan(found.estimate.samples[0]))
         ]
 
     def _check(self, claim: Claim) -> Iterator[Row]:

@@ -21,19 +21,15 @@ def figures(results: Results, outputs: Mapping[Cell, str], _: System | None) -> 
 
 
 def closer_look(results: Results, output: str) -> Table:
-    """The featured cell by class, and how much audio its false alarms were counted in."""
+    """The featured cell by class."""
     detections, cell = Detections.load(output), results.featured
     rows = [
         [label, f"{counts.events:.0f}"]
         + [METRICS[name].number(getattr(counts, name)).replace("nan", "") for name in _BY_CLASS]
         for label, counts in detections.by_class().items()
     ]
-    hours, others = detections.table["hours"].sum(), (detections.table["kind"] == "other").sum()
-    note = f"False alarms were counted in {60 * hours:.1f} minutes of distinct audio"
-    if results.design.in_scenes:
-        note += f", with {others} clips of other classes in it ({others / hours:.0f} an hour)"
     header = ["Class", "Events", *(METRICS[name].heading for name in _BY_CLASS)]
-    return Table(f"Each class, for {cell.system} tested in {cell.test}", header, rows, [f"{note}."])
+    return Table(f"Each class, for {cell.system} tested in {cell.test}", header, rows)
 
 
 def _curves(results: Results, detections: Mapping[Cell, Detections]) -> Figure:
@@ -46,6 +42,7 @@ def _curves(results: Results, detections: Mapping[Cell, Detections]) -> Figure:
     for index, ((cell, own), rate) in enumerate(zip(detections.items(), rates, strict=True)):
         alarms, found = own.curve()
         label = f"{results.row_name(cell[:2])} in {cell.test}" if several else cell.test
+        label += f" ({60 * results.measured[cell, 'distinct_hours'].value:.1f} min)"
         steps = [*alarms, max(widest, alarms[-1])], [*(100 * found), 100 * found[-1]]
         axes.step(*steps, where="post", label=label, **line_style(index, False))
         style, share = line_style(index), 100 * results.measured[cell, "found"].value

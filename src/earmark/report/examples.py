@@ -4,18 +4,20 @@ import base64
 import io
 from collections.abc import Iterable
 
+import librosa
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.export import write_audio
 from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import Manifest
-from earmark.features.stft import magnitudes
+from earmark.features.stft import at_least
 from earmark.methods.base import Clips
-from earmark.plotting import draw_spectrogram, new_figure
+from earmark.plotting import SPECTROGRAM_RANGE_DB, new_figure
 from earmark.scenes.render import Renderer
 
 _IDEAL_SECONDS, _MOST_SECONDS = 1.5, 4
+_FRAME = 512
 
 
 def examples(
@@ -31,7 +33,17 @@ def examples(
         heard = renderer(signal, clip.hash).signal[: _MOST_SECONDS * SAMPLE_RATE].astype(np.float32)
         sound, picture = io.BytesIO(), io.BytesIO()
         write_audio(sound, heard, "OGG")
-        image = draw_spectrogram(axes, magnitudes(heard, 512, 128), len(heard) / SAMPLE_RATE)
+        spectra = np.abs(librosa.stft(at_least(heard, _FRAME), n_fft=_FRAME))
+        levels = librosa.amplitude_to_db(spectra, ref=np.max, top_db=SPECTROGRAM_RANGE_DB)
+        image = librosa.display.specshow(
+            levels,
+            sr=SAMPLE_RATE,
+            hop_length=_FRAME // 4,
+            x_axis="s",
+            y_axis="hz",
+            cmap="magma",
+            ax=axes,
+        )
         figure.savefig(picture, format="jpeg")
         figure.set_layout_engine("none")
         image.remove()

@@ -10,7 +10,7 @@ from earmark.scenes.names import CLEAN
 
 @dataclass(frozen=True)
 class Headline:
-    corpus: str
+    subject: str  # the corpus, and the task unless it is the usual one
     experiment: str
     system: str
     train: str
@@ -22,7 +22,7 @@ class Headline:
     def lines(self) -> list[str]:
         figures = (f"{value} {what}; {span}" for what, value, span in self.figures)
         details = (f"  {line}" for line in (*self.caveats, *figures, self.certainty))
-        return [f"{self.corpus}: use {self.system} (training: {self.train})", *details]
+        return [f"{self.subject}: use {self.system} (training: {self.train})", *details]
 
 
 def headlines(experiments: Sequence[Results], contents: Mapping[str, str]) -> list[Headline]:
@@ -66,7 +66,7 @@ def _headline(results: Results, data: str) -> Headline:
             f"{'a clear lead' if gap.ci_low > 0 else 'too close to call'}."
         )
     return Headline(
-        results.view["corpus"],
+        results.view["corpus"] + ("" if design.task == "clips" else f", {design.task}"),
         results.view["name"],
         best["system"],
         best["train"],

@@ -1,5 +1,7 @@
 """An experiment's tables: a row for each system and training, a column for each test."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from earmark.evaluation.design import MEAN, MEAN_UNSEEN, Cell
@@ -75,7 +77,8 @@ def _metric_table(results: Results, name: str) -> Table:
         design.unseen_tests(), " (unseen)"
     )
     header = ["System", "Trained in", *(test + marks.get(test, "") for test in tests)]
-    notes = ["Brackets hold 95% intervals, bootstrapped over groups.", *results.caveats]
+    notes = ["Brackets hold 95% intervals, bootstrapped over groups."]
+    notes += [*_qualifiers(results, name), *results.caveats]
     if design.seen:
         notes.append(
             "† This row trained on other stretches of this noise; no row trained on an unseen one."
@@ -85,6 +88,16 @@ def _metric_table(results: Results, name: str) -> Table:
     if any(cell.system.endswith("_floor") for cell in design.cells):
         notes.append("Systems that end in _floor are an extension, not the paper's method.")
     return Table(f"{results.view['title']}: {metric.heading}", header, rows, notes, 2)
+
+
+def _qualifiers(results: Results, name: str) -> Iterator[str]:
+    """Figures that are the same for every row, and say what this metric rests on."""
+    figures = results.figures.drop_duplicates(["test", "metric"])
+    for other, metric in METRICS.items():
+        own = figures[figures["metric"] == other]
+        if metric.qualifies == name and len(own):
+            values = own["value"].map(metric.number) + " in " + own["test"]
+            yield f"{metric.heading}: {', '.join(values)}."
 
 
 def _cost_table(results: Results) -> Table:

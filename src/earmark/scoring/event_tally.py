@@ -19,6 +19,7 @@ class EventTally:
     sources: int  # how many independent groups the events come from
     onset_errors: Array  # of each event that was found, in seconds
     onset_units: Array  # the unit of each of those
+    others: int | None = None  # clips of other classes that were laid in scenes
 
     def precision(self) -> Estimate:
         return Estimate.share(self._resampled.precision, self.sources)
@@ -35,6 +36,14 @@ class EventTally:
     def false_alarms_per_hour(self) -> Estimate:
         counts = self._resampled
         return Estimate.rate(counts.false_alarms_per_hour, counts.false_alarms[0], counts.hours[0])
+
+    def hours(self) -> Estimate:
+        return Estimate(self._resampled.hours[:1])
+
+    def others_per_hour(self) -> Estimate:
+        return Estimate(
+            (np.nan if self.others is None else self.others) / self._resampled.hours[:1]
+        )
 
     def onset_error(self) -> Estimate:
         """The median distance from the true onset."""

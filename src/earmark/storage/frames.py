@@ -1,11 +1,13 @@
 """Sheets as pandas frames."""
 
+import io
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
-from earmark.storage.sheets import as_text, unescaped
+from earmark.storage.sheets import unescaped, write_row
 
 
 def read_frame(path: str | Path, text: Collection[str]) -> pd.DataFrame:
@@ -22,9 +24,11 @@ def read_frame(path: str | Path, text: Collection[str]) -> pd.DataFrame:
 
 def as_csv(frame: pd.DataFrame) -> str:
     """Safe to open in a spreadsheet. Undefined numbers are left empty."""
-    words = frame.select_dtypes(exclude=["number", "bool"])
-    safe = words.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
-    return str(frame.assign(**safe).to_csv(index=False, lineterminator="\n"))
+    text = io.StringIO()
+    cells = frame.astype(object).where(frame.notna(), "")
+    for row in chain([frame.columns], cells.itertuples(index=False)):
+        write_row(text, row)
+    return text.getvalue()
 
 
 def write_frame(path: Path, frame: pd.DataFrame) -> None:

@@ -103,7 +103,7 @@ def _claims(
     claim: config.Claim, cells: list[Cell], task: str, target: str | None
 ) -> Iterator[Claim]:
     metric = claim.metric or TASKS[task].tabled(target)[0]
-    valid = [name for name, one in metrics_of(task, target).items() if not one.seconds]
+    valid = [name for name, one in metrics_of(task, target).items() if not one.is_detail]
     if metric not in valid:
         raise EarmarkError(
             f"the claim '{claim.claim}' uses {metric}, but this experiment has only "

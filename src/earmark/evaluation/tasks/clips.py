@@ -30,8 +30,7 @@ class ClipTask(Task):
             chosen = (shortest <= seconds) & (seconds < longest)
             if tallies := self._tallies(scores, chosen) if metric.seconds else whole:
                 estimate = Estimate.mean([metric.measure(tally) for tally in tallies])
-                if not metric.seconds or np.isfinite(estimate.samples[0]):
-                    found[name] = Measured(estimate, len(np.unique(scores.rows[chosen])))
+                found[name] = Measured(estimate, len(np.unique(scores.rows[chosen])))
         return found
 
     @cached_property

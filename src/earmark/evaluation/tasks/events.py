@@ -15,7 +15,7 @@ class EventTask(Task):
 
     @staticmethod
     def tabled(target: str | None) -> list[str]:
-        return list(metrics_of("events", target))
+        return [name for name, one in metrics_of("events", target).items() if not one.is_detail]
 
     def measure(self, file: str) -> dict[str, Measured]:
         """A resample draws places and, for scenes, the groups of the clips in them as well."""
@@ -38,6 +38,7 @@ class EventTask(Task):
             len(np.unique(sources)),
             counted["onset_error"][found].to_numpy(),
             by_unit.ngroup()[found].to_numpy(),
+            int((counted["kind"] == "other").sum()) if of_clips.any() else None,
         )
         return {
             name: Measured(metric.measure(tally), int(units["events"].sum()))
