@@ -7,7 +7,7 @@ from pathlib import Path
 from earmark.features.settings import KINDS
 from earmark.runner.lock import started_by_earmark
 from earmark.runner.lookups import Lookups, one_of, scaled, stopping_on_bad_input
-from earmark.runner.provenance import package_versions
+from earmark.runner.overrides import parse_overrides
 from earmark.scenes.names import Condition
 from earmark.study.layout import TRAINING, version_in
 from earmark.study.location import default_config
@@ -17,7 +17,7 @@ from earmark.study.plan import Plan
 with stopping_on_bad_input():
     plan = Plan(
         [Path(file) for file in workflow.config_settings.configfiles] or [default_config(Path())],
-        workflow.config_settings.config,
+        parse_overrides(workflow.config_settings.config_args or []),
     )
 study = plan.study
 jobs = Lookups(plan, Path(workflow.basedir, "workflow_scripts"))

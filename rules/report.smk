@@ -29,18 +29,15 @@ rule render_examples:
 
 
 rule record_provenance:
-    """The resolved config, package versions and data hashes."""
+    """The resolved config, the versions that computed the results, and data hashes."""
     input:
         manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
         sources=jobs.heard_sources(),
+        experiments=[jobs.results(name) for name in plan.designs],
     output:
         provenance=layout.provenance,
     params:
-        settings=jobs.settings(
-            "record_provenance",
-            config=plan.resolved(),
-            versions=package_versions(),
-        ),
+        settings=jobs.settings("record_provenance", config=plan.resolved()),
     log:
         layout.log("record_provenance"),
     conda:

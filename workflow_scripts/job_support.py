@@ -11,7 +11,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from earmark.errors import EarmarkError
+from earmark.parallel import THREADS_VARIABLE
 from earmark.runner.lock import orphaned
+from earmark.runner.versions import note_versions
 from earmark.storage.atomic import atomic
 
 _console = os.fdopen(os.dup(2), "w")
@@ -25,6 +27,7 @@ def tell_user(message):
 def job(snakemake):
     """Yield the job's settings, and a temporary path for each output. Ends the process."""
     status = 1
+    os.environ[THREADS_VARIABLE] = str(snakemake.threads)
     try:
         with Path(snakemake.log[0]).open("w") as log:
             os.dup2(log.fileno(), 1)
@@ -35,6 +38,7 @@ def job(snakemake):
             yield SimpleNamespace(**snakemake.params.settings), SimpleNamespace(**partials)
             if orphaned():
                 raise SystemExit  # discards the outputs, which now belong to a newer run
+            note_versions(snakemake.rule, list(snakemake.output))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (
             20 if sys.platform == "darwin" else 10
         )

@@ -5,10 +5,12 @@ from job_support import job
 
 from earmark.corpus.manifest import Manifest
 from earmark.runner.provenance import corpus_hash, file_hash
+from earmark.runner.versions import versions_used
 
 with job(snakemake) as (settings, output):
     manifests, sources = map(Path, snakemake.input.manifests), map(Path, snakemake.input.sources)
     data = {f"corpora/{file.parent.name}": corpus_hash(Manifest.load(file)) for file in manifests}
     data |= {f"{file.parent.name}/{file.stem}": file_hash(file) for file in sources}
-    record = {"config": settings.config, "versions": settings.versions, "data": data}
+    versions = versions_used(output.provenance.parent)
+    record = {"config": settings.config, "versions": versions, "data": data}
     output.provenance.write_text(json.dumps(record, indent=1))

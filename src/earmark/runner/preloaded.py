@@ -22,4 +22,5 @@ for module in (
 
 # numba does most of its starting up on its first call.
 import_module("earmark.features.settings").FrontEnd().extract("cepstra", [1.0, -1.0])
+import_module("earmark.runner.versions").installed_versions()
 gc.freeze()  # or the collector would touch, and so copy, every page in every job
