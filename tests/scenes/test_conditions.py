@@ -10,7 +10,7 @@ from earmark.scenes.names import Condition
 from earmark.scenes.noise import Noise
 from earmark.scenes.render import Renderer
 from earmark.scenes.reverb import reverberate
-from earmark.scenes.rooms import simulate
+from earmark.scenes.rooms import recorded_rt60, simulate
 
 
 def renderer(snr_db, recording, side="test"):
@@ -95,3 +95,11 @@ def test_a_condition_has_one_name(written, name):
 def test_impossible_conditions_are_refused(name):
     with pytest.raises(EarmarkError, match=r"Write|Choose"):
         Condition.parse(name)
+
+
+@pytest.mark.parametrize("floor_db", [30, 45, 60, 200])
+@pytest.mark.parametrize("rt60", [0.4, 1.2])
+def test_a_recorded_rooms_rt60_ignores_its_noise_floor(rt60, floor_db):
+    decay = made.noise(5, 1.0) * 10 ** (-3 * np.arange(5 * made.RATE) / made.RATE / rt60)
+    response = (decay + made.noise(5, 10 ** (-floor_db / 20), seed=1)).astype(np.float32)
+    assert recorded_rt60(response) == pytest.approx(rt60, rel=0.1)

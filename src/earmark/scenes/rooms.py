@@ -9,17 +9,39 @@ import pyroomacoustics as pra
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.errors import EarmarkError
 from earmark.scenes.noise import Side
+from earmark.scenes.reverb import direct_path
 from earmark.seeds import generator
 
 POSITIONS_A_SIDE = 3
 _SIZE_METRES = np.array([7.0, 5.5, 3.4])
 _TOLERANCE = 0.02
 _MAX_STEPS = 12
+_LEVEL_WINDOW = SAMPLE_RATE // 100
 
 
 def measure_rt60(response: Signal) -> float:
     """T30: the time to fall from -5 to -35 dB, doubled."""
     return float(pra.experimental.measure_rt60(response, fs=SAMPLE_RATE, decay_db=30))
+
+
+def recorded_rt60(response: Signal) -> float:
+    """T30 of a response that may end in a noise floor, or as much of that range as is above it.
+
+    The floor is subtracted, and the decay ends where it meets the floor.
+    """
+    energy = np.square(response[direct_path(response) :], dtype=float)
+    floor, before = np.resize(energy[::-1], (8, max(1, len(energy) // 8)))[:2].mean(axis=1)
+    if len(energy) < 16 * _LEVEL_WINDOW or not 0 < before < 2 * floor:  # it decays to its end
+        return measure_rt60(response)
+    levels = np.convolve(energy, np.ones(_LEVEL_WINDOW) / _LEVEL_WINDOW)[: len(energy)]
+    end = 5 * _LEVEL_WINDOW + int(np.argmax(levels[5 * _LEVEL_WINDOW :] < 1.2 * floor))
+    remaining = np.maximum(np.cumsum((energy[:end] - floor)[::-1])[::-1], 1e-30)
+    decay_db = 10 * np.log10(remaining / remaining[0])
+    lowest = -np.clip(10 * np.log10(levels.max() / floor) - 12, 12, 35)
+    fitted = np.flatnonzero((decay_db < -5) & (decay_db > lowest))
+    if len(fitted) < 2:
+        return measure_rt60(response)
+    return float(-60 / np.polyfit(fitted / SAMPLE_RATE, decay_db[fitted], 1)[0])
 
 
 def simulate(rt60: float, side: Side, seed: int) -> list[Signal]:
@@ -55,7 +77,7 @@ def share_measured(responses: Sequence[Signal], side: Side) -> list[Signal]:
 
 def save_room(path: Path, responses: Sequence[Signal]) -> None:
     """Each response in order, and their measured RT60s."""
-    np.savez(path, *responses, rt60=[measure_rt60(response) for response in responses])
+    np.savez(path, *responses, rt60=[recorded_rt60(response) for response in responses])
 
 
 def _positions(rng: np.random.Generator) -> Array:
