@@ -9,6 +9,7 @@ corpora:
     generate: screams # for your own clips: `path: clips/` or `path: clips.csv`
     target: scream # the class to detect; without one, the task is recognition
     folds: 10
+  screams_in_halves: {generate: screams, target: scream, folds: 2} # a network is slow to train
   bathroom:
     generate: bathroom
 
@@ -18,12 +19,14 @@ noises: # each gives conditions such as babble_-5dB; for a recording, write `bab
   washing_machine: {generate: washing_machine}
   factory: {generate: factory}
   traffic: {generate: traffic}
+  mains_hum: {generate: mains_hum}
 
 augmentation: # what `robust` hears in training; other noises are unseen
   noises: [babble, metro, washing_machine]
 
 systems: # change a built-in system, or add one: `stiff: {method: sep, C: 10}`
   sep: {C: 1}
+  quick_network: {method: robust, finder: {name: network, effort: 0.1}}
 
 # An experiment is corpus x split x systems x training conditions x test conditions.
 experiments:
@@ -104,7 +107,9 @@ experiments:
 
   scream_detection:
     title: Screams in long recordings
-    corpus: screams
-    systems: [robust]
-    test: [metro_10dB, metro_0dB]
+    corpus: screams_in_halves
+    systems: [quick_network, robust_energy]
+    test: [factory_10dB, mains_hum_-20dB]
     detection: {others_per_hour: 360} # place the clips in long noise, and find them
+    claims:
+      - {claim: The network finds more, better: quick_network, than: robust_energy, metric: found}

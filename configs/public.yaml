@@ -38,7 +38,11 @@ augmentation: # factory, bar and traffic stay out of all training and tuning
   noises: [babble, metro, washing_machine]
 
 systems:
-  robust_in_places: {method: robust, noises: [places]} # as `earmark train --noise` would
+  # Both finders, as `earmark train` makes them without --noise, and with the seen places.
+  network: {method: robust, noises: []}
+  energy: {method: robust, noises: [], finder: energy}
+  network_places: {method: robust, noises: [places]}
+  energy_places: {method: robust, noises: [places], finder: energy}
   # Other readings of what Ng et al. leave open.
   asst_cube_root: {method: asst, compression: cube_root}
   asst_unbalanced: {method: asst, class_lead: null}
@@ -179,21 +183,32 @@ experiments:
   scream_detection:
     title: Screams in places, speech and hum that training never heard
     corpus: screams_apart
-    systems: [robust_in_places]
+    systems: [network_places, energy_places, network, energy]
     test: [new_places_10dB, speech_5dB, mains_hum_-20dB, rumble_-20dB]
     detection: {others_per_hour: 120}
+    claims:
+      - {claim: The network finds more, better: network_places, than: energy_places, metric: found}
+      - {claim: It does so without --noise, better: network, than: energy, metric: found}
+      - claim: The network raises fewer false alarms
+        better: network_places
+        than: energy_places
+        metric: false_alarms_per_hour
+        test: new_places_10dB
 
   jaw:
     title: Bites and chews of grazing cows
     corpus: jaw
-    systems: [robust]
+    systems: [network, energy]
+    claims: &network_wins [{claim: The network is the better finder, better: network, than: energy}]
 
   finch:
     title: Syllables of a Bengalese finch
     corpus: finch
-    systems: [robust]
+    systems: [network, energy]
+    claims: *network_wins
 
   cry:
     title: Infants' cries at home
     corpus: cry
-    systems: [robust]
+    systems: [network, energy]
+    claims: *network_wins

@@ -39,6 +39,7 @@ rule write_tables:
         csv=layout.of_experiment("table.csv"),
         markdown=report(layout.of_experiment("table.md"), category="{experiment}"),
         latex=layout.of_experiment("table.tex"),
+        summary=layout.of_experiment("summary.md"),
     params:
         settings=lambda w: jobs.settings(
             "write_tables",

@@ -16,5 +16,5 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model_file(corpus, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.earmark"
-    earmark.train(corpus, path)
+    earmark.train(corpus, path, finder="energy")  # tests/detection trains the network
     return path

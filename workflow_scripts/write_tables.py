@@ -3,7 +3,7 @@ from job_support import job
 from earmark.corpus.manifest import Manifest
 from earmark.report.formats import as_latex, as_markdown
 from earmark.report.results import Results
-from earmark.report.tables import flat_table, metric_tables
+from earmark.report.tables import flat_table, leading_tables, metric_tables
 from earmark.storage.frames import write_frame
 
 with job(snakemake) as (settings, output):
@@ -13,3 +13,4 @@ with job(snakemake) as (settings, output):
     write_frame(output.csv, flat_table(results))
     output.markdown.write_text("\n".join(map(as_markdown, tables)), encoding="utf-8")
     output.latex.write_text("\n".join(map(as_latex, tables)), encoding="utf-8")
+    output.summary.write_text("\n".join(map(as_markdown, leading_tables(results))), "utf-8")

@@ -19,7 +19,7 @@ def days(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def detector(days):
-    earmark.train(days, days.with_name("model"))
+    earmark.train(days, days.with_name("model"), finder="energy")
     return days.with_name("model")
 
 
@@ -105,3 +105,13 @@ def test_info_reads_a_model_of_format_1():
 
 def test_init_makes_annotated_recordings_an_experiment_on_events(days, tmp_path):
     assert Plan([earmark.init(days, folder=tmp_path)]).designs["robustness"].task == "events"
+
+
+def test_what_lies_between_events_stays_background_beside_a_named_class(days):
+    model = earmark.train(days, method="sep", background=["hum"])
+    assert model.background == ["background", "hum"]
+
+
+def test_clips_named_other_test_a_class_named_background(detector, tmp_path):
+    made.class_folders(tmp_path, count=3, labels=("whistle", "other"))
+    assert earmark.evaluate(detector, tmp_path).scores["clips"].iloc[-1] == 6

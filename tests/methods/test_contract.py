@@ -64,6 +64,28 @@ def test_files_of_format_1_give_the_scores_that_they_gave_when_written(method):
         assert prediction.scores == pytest.approx(scores, abs=2e-3)
 
 
+def test_a_file_of_format_2_gives_the_events_and_scores_that_it_gave_when_written():
+    expected = json.loads((FIXTURES / "format2.json").read_text())
+    sounds = [made.take(kind, 50) for kind in ("whistle", "hum")]
+    model = Model.load(FIXTURES / "format2-network.earmark")
+    scores = [one.scores for one in earmark.predict(model, sounds)]
+    assert scores == [pytest.approx(one, abs=2e-3) for one in expected["scores"]]
+    events = earmark.detect(model, made.scene(8, zip((2, 5), sounds, strict=True), 0.05))
+    assert [[one.label, one.onset, one.offset, one.score] for one in events] == [
+        pytest.approx(one, abs=2e-3) for one in expected["events"]
+    ]
+
+
+def test_a_file_of_format_1_keeps_its_scores_when_saved_again(tmp_path):
+    clip = made.take("whistle", 50) + np.sin(np.arange(6400, dtype=np.float32) / 51)
+    Model.load(FIXTURES / "format1-robust.earmark").save(tmp_path / "model")
+    again = Model.load(tmp_path / "model")
+    assert not again.system.front_end.focus
+    assert earmark.predict(again, clip) == earmark.predict(
+        FIXTURES / "format1-robust.earmark", clip
+    )
+
+
 def test_damaged_foreign_and_newer_files_are_refused(model_file, tmp_path):
     content, path = model_file.read_bytes(), tmp_path / "bad.npz"
     flipped = bytearray(content)
@@ -77,6 +99,6 @@ def test_damaged_foreign_and_newer_files_are_refused(model_file, tmp_path):
         Model.load(path)
     with zipfile.ZipFile(model_file) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b'"version": 1', b'"version": 2'))
-    with pytest.raises(EarmarkError, match=r"version 2.*Upgrade"):
+            new.writestr(name, old.read(name).replace(b'"version": 2', b'"version": 3'))
+    with pytest.raises(EarmarkError, match=r"version 3.*Upgrade"):
         Model.load(path)

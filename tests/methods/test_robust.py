@@ -3,7 +3,7 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from earmark.methods.robust.kernel_ridge import expand, fit_ridge
+from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
 from earmark.methods.robust.stability import stable_directions
 from earmark.methods.robust.system import Robust
 
@@ -28,7 +28,7 @@ def test_with_every_point_as_a_centre_the_regression_is_exact():
     oracle = KernelRidge(alpha=0.3, kernel="precomputed")
     oracle.fit(with_free_bias(points), wanted, sample_weight=weights)
     np.testing.assert_allclose(
-        expand(new, points, coefficients) + bias, oracle.predict(with_free_bias(new)), atol=2e-3
+        Expansion(points, coefficients)(new) + bias, oracle.predict(with_free_bias(new)), atol=2e-3
     )
 
 
@@ -65,7 +65,7 @@ def test_the_seed_decides_the_model_and_its_arrays_restore_it():
     clips, labels = blobs(40)
     first, again, other = (Robust(centres=20, seed=seed).fit(clips, labels) for seed in (1, 1, 2))
     restored = Robust(**again.get_params())
-    vars(restored).update(again.learned())
+    restored.restore(again.learned())
     np.testing.assert_array_equal(first.decision_function(clips), restored.decision_function(clips))
     assert not np.allclose(first.decision_function(clips), other.decision_function(clips))
     np.testing.assert_array_equal(clips, blobs(40)[0])

@@ -7,6 +7,7 @@ import pytest
 import earmark
 
 METHODS = ["robust", "sep", "asst"]
+EFFORT = 0.12
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +21,7 @@ def folder(tmp_path_factory):
         blend = seed / 8 * made.sound("hum", seed) + made.sound("whistle", seed)
         made.write(folder / "blends" / ("hum", "whistle")[seed < 8] / f"{seed}.wav", blend / 4)
     systems = {method: {"noises": ["fan"]} for method in METHODS}
+    systems["robust"]["finder"] = {"name": "network", "effort": EFFORT}
     experiments = {
         name: {"corpus": "days", "systems": METHODS, "split": {"test_corpus": name}}
         for name in ("later", "blends")
@@ -35,7 +37,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module", params=METHODS)
 def trained(request, folder):
     method = request.param
-    return method, earmark.train(folder / "days", method=method, noise=folder / "fan.wav")
+    options = {"method": method, "effort": EFFORT if method == "robust" else None}
+    return method, earmark.train(folder / "days", noise=folder / "fan.wav", **options)
 
 
 def output(folder, kind, tested, method):

@@ -38,6 +38,7 @@ def results(tmp_path_factory):
             "noises": {"fan": "fan.wav", "road": {"generate": "traffic"}},
             "rooms": {"hall": "hall.wav"},
             "augmentation": {"noises": ["fan"], "copies": 2},
+            "systems": {"robust": {"finder": "energy"}},
             "experiments": {
                 "spot": {
                     "corpus": "clips",

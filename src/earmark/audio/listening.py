@@ -11,7 +11,7 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.flatline import Flatline
 from earmark.audio.recording import NO_AUDIO, Gap, Piece, Recording
 from earmark.audio.stopping import Stop
-from earmark.audio.stream import mono_blocks, regroup
+from earmark.audio.stream import cut, mono_blocks, whole_blocks
 from earmark.errors import EarmarkError
 
 _LARGEST_SAMPLE = 2.0**40  # a float file may hold 32-bit integers; more is a corrupt exponent
@@ -116,25 +116,26 @@ class Listening:
 
     def _sound(self, run: Iterator[Piece]) -> Iterator[Signal]:
         recording = self._recording
-        blocks = self._watched(regroup(cast(Iterator[Array], run), recording.rate // 8))
+        blocks = self._watched(whole_blocks(cast(Iterator[Array], run), recording.rate // 8))
         channels = 1 if self._channel else recording.channels
         return mono_blocks(replace(recording, channels=channels, pieces=blocks))
 
-    def _watched(self, blocks: Iterator[Array]) -> Iterator[Array]:
+    def _watched(self, runs: Iterator[Array]) -> Iterator[Array]:
         origin, heard, samples = self.seconds, self.seconds_heard, 0
-        for block in blocks:
-            start, samples = self.seconds, samples + len(block)
-            self.seconds = origin + samples / self._recording.rate
+        for run in runs:
+            for block in cut(run, self._recording.rate // 8):
+                start, samples = self.seconds, samples + len(block)
+                self.seconds = origin + samples / self._recording.rate
+                self._flatline.add(block, start, self.seconds)
+                if self._notify and (since := self._flatline.suspect_since()) != self._announced:
+                    self._announced = since
+                    self._notify(
+                        f"the signal is back at {start:.0f} s."
+                        if since is None
+                        else f"no signal since {since:.0f} s. Is the microphone dead or muted?"
+                    )
             self.seconds_heard = heard + samples / self._recording.rate
-            self._flatline.add(block, start, self.seconds)
-            if self._notify and (since := self._flatline.suspect_since()) != self._announced:
-                self._announced = since
-                self._notify(
-                    f"the signal is back at {start:.0f} s."
-                    if since is None
-                    else f"no signal since {since:.0f} s. Is the microphone dead or muted?"
-                )
-            yield block
+            yield run
 
     def _silence(self, run: Iterator[Piece], given: int) -> Iterator[Signal]:
         self._flatline.interrupt()

@@ -23,6 +23,12 @@ def regroup(blocks: Iterable[Array], size: int) -> Iterator[Array]:
 
     All later arithmetic sees these blocks, so results cannot depend on how the audio arrived.
     """
+    for run in whole_blocks(blocks, size):
+        yield from cut(run, size)
+
+
+def whole_blocks(blocks: Iterable[Array], size: int) -> Iterator[Array]:
+    """As many blocks of `size` as have arrived, in one array each time; then the remainder."""
     held: list[Array] = []
     count = 0
     for block in blocks:
@@ -31,28 +37,37 @@ def regroup(blocks: Iterable[Array], size: int) -> Iterator[Array]:
         if count >= size:
             joined = np.concatenate(held) if count > len(block) else block
             whole = count - count % size
-            yield from (joined[start : start + size] for start in range(0, whole, size))
+            yield joined[:whole]
             held, count = [joined[whole:]], count - whole
     if count:
         yield np.concatenate(held)
 
 
+def cut(samples: Array, size: int) -> Iterator[Array]:
+    return (samples[start : start + size] for start in range(0, len(samples), size))
+
+
 def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
     """A quiet room flickers between two 8-bit steps, which dither turns back into steady hiss."""
-    rng = generator("dither")
+    rng, size = generator("dither"), recording.rate // 8
     resampler = soxr.ResampleStream(recording.rate, SAMPLE_RATE, 1)
     covariance = np.zeros((recording.channels, recording.channels))
-    heard = False
-    for block in regroup(recording.blocks, recording.rate // 8):
-        heard = True
-        levels.require_finite(block)
+
+    def converted(block: Array) -> Signal:
+        nonlocal covariance
         mono = block[:, 0]
         if recording.channels > 1:
             covariance = _MIXING_MEMORY * covariance + levels.channel_covariance(block)
             mono = block @ levels.mixing_weights(covariance)
         if dither and recording.eight_bit:
             mono = mono + _EIGHT_BIT_DITHER * rng.standard_normal(len(mono), np.float32)
-        yield resampler.resample_chunk(mono)
+        return np.asarray(resampler.resample_chunk(mono))
+
+    heard = False
+    for run in whole_blocks(recording.blocks, size):
+        heard = True
+        levels.require_finite(run)
+        yield np.concatenate([converted(block) for block in cut(run, size)])
     if not heard:
         raise EarmarkError(NO_AUDIO)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -10,7 +10,7 @@ from typer import Option
 
 import earmark
 from earmark.audio.stopping import Stop
-from earmark.cli.options import Background, Faults, Model, Paths, Rate
+from earmark.cli.options import Background, Faults, MergeGap, Model, Paths, Rate
 from earmark.commands import printing
 from earmark.errors import EarmarkError
 
@@ -38,6 +38,7 @@ def detect(
         float | None, Option(min=0, max=1, help="Least probability, for every class.")
     ] = None,
     background: Background = None,
+    merge_gap: MergeGap = None,
     clips: Annotated[str | None, Option(help="Save each event as a WAV in this folder.")] = None,
     timelines: Annotated[str | None, Option(help="Draw each recording in this folder.")] = None,
     rate: Rate = 16_000,
@@ -58,6 +59,7 @@ def detect(
         channel=channel,
         threshold=threshold,
         background=background,
+        merge_gap=merge_gap,
         clips=clips,
         timelines=timelines,
         on_error=faults.note,

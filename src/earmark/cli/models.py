@@ -12,6 +12,7 @@ from earmark.cli.options import (
     Corpus,
     Faults,
     Groups,
+    MergeGap,
     Model,
     Noise,
     Output,
@@ -25,7 +26,12 @@ def train(
     output: Output,
     annotated: AllEvents = False,
     method: Annotated[str, Option(help="robust, sep or asst.")] = "robust",
-    finder: Annotated[str | None, Option(help="How detect finds candidates.")] = None,
+    finder: Annotated[
+        str | None, Option(help="How detect finds events: network (robust's default) or energy.")
+    ] = None,
+    effort: Annotated[
+        float | None, Option(help="Scales the network's training; 1 by default.")
+    ] = None,
     noise: Noise = None,
     groups: Groups = None,
     background: Background = None,
@@ -37,6 +43,7 @@ def train(
         output,
         method=method,
         finder=finder,
+        effort=effort,
         annotated=annotated,
         noise=noise,
         groups=groups,
@@ -55,13 +62,20 @@ def evaluate(
     mistakes: Annotated[
         str | None, Option(help="Write misses and false alarms to this CSV.")
     ] = None,
+    merge_gap: MergeGap = None,
 ) -> None:
     """Score a model on annotated recordings or labelled clips. Prints CSV."""
     from earmark.storage.frames import as_csv
 
     faults = Faults()
     found = earmark.evaluate(
-        model, corpus, annotated=annotated, mistakes=mistakes, progress=True, on_error=faults.note
+        model,
+        corpus,
+        annotated=annotated,
+        mistakes=mistakes,
+        merge_gap=merge_gap,
+        progress=True,
+        on_error=faults.note,
     )
     print(as_csv(found.scores.round(4)), end="")
     for warning in found.warnings:
@@ -83,7 +97,7 @@ def threshold(
     """Set a model's thresholds from a budget of false alarms."""
     faults = Faults()
     tuned = earmark.threshold(model, paths, output, per_hour=per_hour, on_error=faults.note)
-    printing.print_budget(tuned)
+    printing.print_budget(earmark.info(tuned))
     say(f"Wrote {output}")
     faults.finish()
 

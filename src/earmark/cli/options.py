@@ -22,6 +22,9 @@ Groups = Annotated[
     str | None, Option(help="A regular expression that finds a file's group in its name.")
 ]
 Background = Annotated[list[str] | None, Option(help="A class that is never an event. Repeatable.")]
+MergeGap = Annotated[
+    float | None, Option(min=0, help="Join a class's events up to this many seconds apart.")
+]
 Rate = Annotated[int, Option(help="Sample rate of raw 16-bit PCM on stdin.")]
 
 

@@ -1,9 +1,11 @@
 """`earmark adapt`."""
 
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, material_of
+from earmark.commands.corpora import Corpora, Reading, material_of, with_files_heard
 from earmark.commands.inputs import (
     Audio,
     OnError,
@@ -13,7 +15,9 @@ from earmark.commands.inputs import (
     listen,
     require_writable,
 )
+from earmark.console import Bar
 from earmark.errors import EarmarkError
+from earmark.model.background import with_background_class
 from earmark.model.model import Adapted, Model
 
 
@@ -38,7 +42,7 @@ def adapt(
     sources = list(inputs(audio, rate))
     with ExitStack() as stack:
         material = None
-        if model.system.adapts_with_material:
+        if model.system.adapts_with_material or model.finder.adapts:
             if not corpus:
                 raise EarmarkError("this model retrains to adapt. Give its clips with --corpus.")
             before = model.notes.get("trained_with", {})
@@ -47,12 +51,18 @@ def adapt(
             material = stack.enter_context(
                 material_of(corpus, model.system, reading, noise, background=[])
             )
+            material = with_background_class(material, model.system)
             if material.manifest.classes != model.classes:
                 raise EarmarkError(
                     f"the corpus has the classes {', '.join(material.manifest.classes)}, but the "
                     f"model has {', '.join(model.classes)}. Give the corpus that trained it."
                 )
-        result = model.adapt(listen(sources, on_error), material)
+            material = replace(material, background=model.background)
+        bar = Bar("Detector", 0, progress)
+        result = model.adapt(listen(sources, on_error), material, bar.update)
+    if result.changed:
+        files = (one.source for one in sources if isinstance(one.source, Path))
+        result = result._replace(model=with_files_heard(result.model, files))
     if output is not None:
         result.model.save(output)
     return result

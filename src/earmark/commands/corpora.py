@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,14 +16,14 @@ from earmark.audio.finding import is_audio
 from earmark.commands.inputs import Audio, PathLike, inputs
 from earmark.console import Bar, say
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.ingest import ingest
-from earmark.corpus.labels import background_classes
+from earmark.corpus.ingest import file_digest, ingest
+from earmark.corpus.labels import BACKGROUND, background_classes
 from earmark.corpus.listing import CorpusSource
 from earmark.errors import raise_all
 from earmark.methods.base import System
 from earmark.methods.material import Material
-from earmark.model.model import require_classes
-from earmark.parallel import ordered_map
+from earmark.model.model import Model, require_classes
+from earmark.parallel import forked_map
 from earmark.scenes.copies import augmented_copy
 from earmark.scenes.loading import read_noise
 from earmark.scenes.names import COPIES, copies_for
@@ -36,10 +36,10 @@ Corpora: TypeAlias = Corpus | Sequence[Corpus]
 
 
 def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSource:
-    """`annotated` is about lists. A folder shows for itself whether it has label files."""
-    is_list = Path(corpus).is_file() and not is_audio(Path(corpus))
+    """Class folders may stand beside annotated corpora, so `annotated` passes them by."""
+    in_classes = Path(corpus).is_dir() and not any(map(is_audio, Path(corpus).glob("[!.]*")))
     return CorpusSource(
-        str(corpus), group_pattern=groups, annotated=(annotated and is_list) or None
+        str(corpus), group_pattern=groups, annotated=(annotated and not in_classes) or None
     )
 
 
@@ -49,6 +49,11 @@ def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
         yield (
             f"The spans in {corpus} are taken as clips. If it names every event in its "
             "recordings, add --annotated."
+        )
+    if all(one.file.parent == Path(corpus) and not one.annotated for one in entries):
+        yield (
+            f"{corpus} has no class folders and no label files, so its files are taken as clips "
+            f"of one class, '{entries[0].label}'."
         )
     if points := [entry.where for entry in entries if entry.point]:
         yield (
@@ -100,6 +105,19 @@ class Reading:
             yield Entry(file, clip.name, str(label), where=f"{clip.name} of '{label}'")
 
 
+def with_files_heard(model: Model, files: Iterable[Path]) -> Model:
+    """A copy that remembers having learned from `files` too, so that `evaluate` can warn."""
+    heard = {
+        *model.notes.get("heard", ()),
+        *(file_digest(file) for file in files if file.is_file()),
+    }
+    return replace(model, notes=model.notes | {"heard": sorted(heard)})
+
+
+def noise_files(noise: PathLike | None) -> list[list[Path]]:
+    return list(named_files(Path(noise), "noise").values()) if noise else []
+
+
 @contextmanager
 def material_of(
     corpora: Corpora,
@@ -109,14 +127,15 @@ def material_of(
     background: str | Sequence[str] | None = None,
 ) -> Iterator[Material]:
     """All that `system` trains on. Only the training half of each noise is heard."""
-    named = named_files(Path(noise), "noise") if noise else {}
-    noises = [Noise.for_side(read_noise(files), "train") for files in named.values()]
+    noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reading.entries(corpora) as (entries, scratch):
         manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
         if background is None:
             background = background_classes(manifest.classes)
         background = require_classes(background, manifest.classes)
+        if recordings and BACKGROUND in manifest.classes:  # what lies between their events
+            background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
         signals = Ragged(scratch / "audio.npy")
 
         def features(row: int) -> list[Array]:
@@ -128,7 +147,7 @@ def material_of(
             return [system.front_end.extract(system.features, one) for one in (signal, *altered)]
 
         bar, by_clip = Bar("Features", len(manifest), reading.progress), []
-        for own in ordered_map(features, range(len(manifest))):
+        for own in forked_map(features, len(manifest)):
             by_clip.append(own)
             bar.advance()
         by_copy = list(zip(*by_clip, strict=True))

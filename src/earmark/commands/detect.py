@@ -25,7 +25,7 @@ from earmark.commands.inputs import (
     listen,
     report,
 )
-from earmark.detection.events import Event, events
+from earmark.detection.events import Event
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
 from earmark.storage.atomic import atomic
@@ -42,6 +42,7 @@ def detect(
     channel: int | None = None,
     threshold: float | None = None,
     background: list[str] | None = None,
+    merge_gap: float | None = None,
     clips: PathLike | None = None,
     timelines: PathLike | None = None,
     on_error: OnError = None,
@@ -51,9 +52,12 @@ def detect(
 
     `rate` and `channels` describe arrays and raw PCM. `threshold` and `background` replace the
     model's own. `clips` and `timelines` are folders for a WAV an event and a picture a recording.
+    `merge_gap` joins events of one class that are at most so many seconds apart.
     `channel`, counted from 1, is heard in place of the mix. Damaged and dead stretches raise
     EarmarkError, or go to `on_error`, after that recording's events. `stop` ends the audio early.
     """
+    if merge_gap is not None and not merge_gap >= 0:
+        raise EarmarkError(f"a merge gap of {merge_gap} s is impossible. Give 0 or more.")
     model = as_model(model)
     if background is not None:
         model = model.with_background(background)
@@ -68,7 +72,7 @@ def detect(
         sources = inputs(audio, rate, channels, on_error, lambda file: _is_saved_clip(file, clips))
         with threadpool_limits(1):
             for recording in listen(sources, on_error, channel=channel, stop=stop):
-                yield from _search(model, recording, clips, timelines, on_error)
+                yield from _search(model, recording, merge_gap, clips, timelines, on_error)
 
     return search_all()
 
@@ -76,6 +80,7 @@ def detect(
 def _search(
     model: Model,
     recording: Listening,
+    merge_gap: float | None,
     clips: PathLike | None,
     timelines: PathLike | None,
     on_error: OnError,
@@ -87,7 +92,7 @@ def _search(
 
         timeline = Timeline()
         blocks = timeline.tap(blocks)
-    for event in events(model, blocks):
+    for event in model.detect(blocks, merge_gap):
         if clips:
             name = f"{stem}-{event.onset:09.2f}-{file_name(event.label)}"
             with _saving(Path(clips), name, "wav", on_error) as file:

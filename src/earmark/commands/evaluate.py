@@ -1,6 +1,7 @@
 """`earmark evaluate`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,7 @@ def evaluate(
     *,
     annotated: bool = False,
     mistakes: PathLike | None = None,
+    merge_gap: float | None = None,
     rate: int = SAMPLE_RATE,
     progress: bool = False,
     on_error: OnError = None,
@@ -48,6 +50,7 @@ def evaluate(
     """Score `detect` on annotated recordings, or `predict` on clips.
 
     `annotated` says that a CSV names every event in its recordings. `mistakes` is a CSV to write.
+    `merge_gap` joins detections as it does in `detect`.
     A bad file raises EarmarkError, or is passed to `on_error` while all that is intact is scored.
     """
     model = as_model(model)
@@ -56,8 +59,9 @@ def evaluate(
     with Reading(None, annotated, rate, progress).entries(corpus) as (entries, _):
         if len({entry.annotated for entry in entries}) > 1:
             raise EarmarkError("clips and annotated recordings score differently. Give one kind.")
+        entries = _with_models_background(model, entries)
         warnings = _unknown_labels(model, entries)
-        trial = _Trial(model, Bar("Files", len(by_file(entries)), progress), on_error)
+        trial = _Trial(model, merge_gap, Bar("Files", len(by_file(entries)), progress), on_error)
         with threadpool_limits(1):
             rows = trial.events(entries) if entries[0].annotated else trial.clips(entries)
     if trial.familiar:
@@ -81,6 +85,18 @@ def _require_replaceable(path: Path) -> None:
         raise EarmarkError(f"{path}: it exists and is not a list of mistakes. Choose another name.")
 
 
+def _with_models_background(model: Model, entries: Sequence[Entry]) -> list[Entry]:
+    """Clips called `other` are tests of a model whose one background class is called otherwise."""
+    synonyms = {one for one in classes_of(entries) if one.lower() in BACKGROUND_NAMES}
+    synonyms -= set(model.classes)
+    return [
+        replace(one, label=model.background[0])
+        if one.label in synonyms and len(model.background) == 1
+        else one
+        for one in entries
+    ]
+
+
 def _unknown_labels(model: Model, entries: Sequence[Entry]) -> list[str]:
     labels, annotated = classes_of(entries), entries[0].annotated
     if annotated:
@@ -100,8 +116,9 @@ def _unknown_labels(model: Model, entries: Sequence[Entry]) -> list[str]:
 class _Trial:
     """Runs a model over a corpus, noting its mistakes and the files that it has heard before."""
 
-    def __init__(self, model: Model, bar: Bar, on_error: OnError) -> None:
+    def __init__(self, model: Model, merge_gap: float | None, bar: Bar, on_error: OnError) -> None:
         self._model, self._bar, self._on_error = model, bar, on_error
+        self._merge_gap = merge_gap
         self._heard = set(model.notes.get("heard", ()))
         self.familiar: set[str] = set()
         self.mistakes: list[tuple[Any, ...]] = []
@@ -153,7 +170,9 @@ class _Trial:
 
     def _judge(self, file: Path, entries: list[Entry], labels: list[str]) -> Iterator[Judgement]:
         for recording in listen(inputs(file, SAMPLE_RATE), self._on_error):
-            detections = [Proposal.of(event) for event in self._model.detect(recording)]
+            detections = [
+                Proposal.of(event) for event in self._model.detect(recording, self._merge_gap)
+            ]
             # What could not be heard is not scored, and a cut file may end before its labels do.
             lost = [Annotation(one.start, one.end, UNSURE) for one in recording.unheard]
             intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]

@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from earmark.commands.predict import Prediction
     from earmark.corpus.audit import Audit
     from earmark.detection.events import Event
-    from earmark.model.model import Model
 
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
+_HELD_OUT = {
+    "clips": "held-out clips",
+    "recordings": "events in held-out recordings",
+    "scenes": "events in synthetic scenes of held-out clips",
+}
 
 
 def print_audit(audit: "Audit") -> None:
@@ -34,6 +38,7 @@ def print_audit(audit: "Audit") -> None:
 def training_lines(info: dict[str, Any]) -> Iterator[str]:
     """How a model did in training's own check, and what could flatter that."""
     from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
+    from earmark.corpus.labels import spelling_warnings
 
     if info.get("estimate"):
         kind = "grouped " if info["grouped"] else ""
@@ -42,10 +47,9 @@ def training_lines(info: dict[str, Any]) -> Iterator[str]:
             name = "EER" if metric == "eer" else metric.replace("_", " ")
             yield f"  {name} {value:.1%} (95% interval {low:.1%} to {high:.1%})"
         if info.get("annotated_seconds"):
-            yield (
-                "Those clips were cut at the annotated times. To measure detection, run "
-                "`earmark evaluate` on other recordings."
-            )
+            yield "  Those clips were cut at the annotated times, which makes them easy."
+        if info.get("generated_background"):
+            yield "  The corpus has one class, so this is against synthetic background."
         if not info["grouped"]:
             yield UNGROUPED
     if info.get("in_blocks"):
@@ -54,6 +58,33 @@ def training_lines(info: dict[str, Any]) -> Iterator[str]:
         yield f"Trained but unchecked, for want of a second group: {', '.join(info['unchecked'])}"
     if info["background"]:
         yield f"Background, never reported by detect: {', '.join(info['background'])}"
+    yield from threshold_lines(info)
+    yield from (f"Warning: {warning}" for warning in spelling_warnings(info["classes"]))
+
+
+def threshold_lines(info: dict[str, Any]) -> Iterator[str]:
+    """Each class's threshold, and what it does to the events that training held out."""
+    from earmark.model.thresholds import share_found
+
+    yield "Thresholds:"
+    checks, budget, unrecognised = info.get("checks", {}), info.get("budget", {}), []
+    for label, threshold in info["thresholds"].items():
+        check, before = checks.get(label, {}), budget.get("before", {}).get(label)
+        line = f"  {label} {threshold:.4g}" + (f" (was {before:.4g})" if before is not None else "")
+        if not check.get("events"):
+            yield line + ", unchecked" * ("checks" in info)
+            continue
+        found = share_found(check, threshold)
+        was = f" (was {share_found(check, before):.0%})" if before is not None else ""
+        line += f": finds {found:.0%}{was} of {check['events']} {_HELD_OUT[check['on']]}"
+        if check.get("threshold") == threshold:
+            line += f", with {check['false_alarms_per_hour']:.0f} false alarms an hour"
+        yield line
+        unrecognised += [label] * (not found)
+    if any(check["on"] == "scenes" and check["events"] for check in checks.values()):
+        yield "The scenes are crowded with misleading sounds; most places give far fewer alarms."
+    for label in unrecognised:
+        yield f"Warning: '{label}' was never recognised. Add examples, or check its labels."
 
 
 def print_info(info: dict[str, Any]) -> None:
@@ -64,13 +95,6 @@ def print_info(info: dict[str, Any]) -> None:
         )
 
     print(f"Classes: {', '.join(info['classes'])}")
-    print(
-        "Thresholds:",
-        *(f"  {label} {one:.4f}" for label, one in info["thresholds"].items()),
-        sep="\n",
-    )
-    if budget := info.get("budget"):
-        print(f"  set for {budget['per_hour']:g} false alarms an hour, on {budget['hours']:.2f} h")
     print(f"Classifier: {listed(info['system'])}")
     print(f"Events: {listed(info['finder'])}")
     if given := listed({key: one for key, one in info.get("trained_with", {}).items() if one}):
@@ -81,14 +105,16 @@ def print_info(info: dict[str, Any]) -> None:
         print(f"Adapted: {info['adapted']}")
     for line in training_lines(info):
         print(line)
+    if budget := info.get("budget"):
+        print(f"Set for {budget['per_hour']:g} false alarms an hour, on {budget['hours']:.2f} h.")
 
 
-def print_budget(model: "Model") -> None:
-    budget = model.notes["budget"]
-    say(f"Heard {budget['sounds']} sounds in {budget['hours']:.2f} h. Thresholds:")
-    for label in model.classes:
-        if label not in model.background:
-            say(f"  {label} {model.threshold(label):.4f}")
+def print_budget(info: dict[str, Any]) -> None:
+    budget = info["budget"]
+    say(f"Heard {budget['sounds']} candidates in {budget['hours']:.2f} h.")
+    say("\n".join(threshold_lines(info)))
+    if "checks" not in info:
+        say("This model kept no held-out scores, so the cost in recall is unknown.")
     if budget["per_hour"] * budget["hours"] < 1:
         say("The recording is too short to show that rate, so no threshold was lowered.")
 

@@ -12,6 +12,6 @@ def run(*arguments: PathLike, folder: PathLike = ".") -> None:
 
     Snakemake changes its process's folder, signals and logging, so it gets a process of its own.
     """
-    command = [sys.executable, "-m", "earmark", "run", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "earmark", "run", *map(str, arguments)]
     if subprocess.run(command, cwd=folder, check=False).returncode:
         raise EarmarkError("the study did not finish; the cause is on stderr.")

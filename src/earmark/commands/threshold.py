@@ -1,5 +1,6 @@
 """`earmark threshold`."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from earmark.arrays import SAMPLE_RATE
@@ -36,18 +37,21 @@ def threshold(
         )
     original, model = model, as_model(model)
     require_writable(output, original)
-    scores: list[float] = []
+    scores: dict[str, list[float]] = defaultdict(list)
     heard = total = 0.0
     for recording in listen(inputs(audio, rate), on_error):
-        scores += (one.score for one in model.candidates(recording))
+        for one in model.candidates(recording):
+            scores[one.label].append(one.score)
         heard, total = heard + recording.seconds_heard, total + recording.seconds
     if 2 * heard <= total:
         raise EarmarkError(
             "most of the audio is dead or damaged, so nothing was set. Record again."
         )
     hours = heard / 3600
-    budget = {"per_hour": per_hour, "hours": hours, "sounds": len(scores)}
-    thresholds = budgeted_thresholds(model, scores, int(per_hour * hours))
+    before = {one: model.threshold(one) for one in model.classes if one not in model.background}
+    sounds = sum(map(len, scores.values()))
+    budget = {"per_hour": per_hour, "hours": hours, "sounds": sounds, "before": before}
+    thresholds = model.thresholds | budgeted_thresholds(before, scores, int(per_hour * hours))
     model = replace(model, thresholds=thresholds, notes=model.notes | {"budget": budget})
     if output is not None:
         model.save(output)

@@ -1,11 +1,13 @@
 """`earmark train`."""
 
+from itertools import chain
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, material_of
+from earmark.commands.corpora import Corpora, Reading, material_of, noise_files, with_files_heard
 from earmark.commands.inputs import PathLike, require_writable
 from earmark.console import Bar
+from earmark.detection.base import LEAST_EFFORT, MOST_EFFORT
 from earmark.detection.registry import FINDERS, describe_finder
 from earmark.errors import EarmarkError, unknown
 from earmark.methods.registry import METHODS, describe
@@ -19,6 +21,7 @@ def train(
     *,
     method: str = "robust",
     finder: str | None = None,
+    effort: float | None = None,
     annotated: bool = False,
     noise: PathLike | None = None,
     groups: str | None = None,
@@ -32,16 +35,27 @@ def train(
     A corpus is class folders, recordings with label files, a CSV, or a mapping from labels to
     arrays at `rate`. `annotated` says that a CSV names every event in its recordings. `noise` is
     a recording, folder or CSV to mix into training copies. `groups` is a pattern that finds each
-    file's group in its name. The cross-validated estimate is in `notes["estimate"]`.
+    file's group in its name. `effort` scales the network's training. The cross-validated
+    estimate is in `notes["estimate"]`, and each threshold's check in `notes["checks"]`.
     """
     if method not in METHODS.offered:
         raise EarmarkError(unknown("method", method, METHODS.offered))
     require_writable(output)
     system = METHODS[method](seed=int(seed))
     finding = describe_finder(FINDERS[finder or system.finder](seed=int(seed)))
+    if effort is not None:
+        if "effort" not in finding or not LEAST_EFFORT <= effort <= MOST_EFFORT:
+            raise EarmarkError(
+                f"effort is a factor from {LEAST_EFFORT} to {MOST_EFFORT} on the training of the "
+                "network finder. Correct it, or leave it out."
+            )
+        finding["effort"] = float(effort)
     reading = Reading(groups, annotated, rate, progress)
     with material_of(corpus, system, reading, noise, background) as material:
-        model = train_model(describe(system), finding, material, Bar("Fits", 0, progress).update)
+        model = train_model(
+            describe(system), finding, material, lambda stage: Bar(stage, 0, progress).update
+        )
+    model = with_files_heard(model, chain(*noise_files(noise)))
     model.notes["trained_with"] = {
         "groups": groups,
         "noise": noise and str(Path(noise).resolve()),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Array
+from earmark.corpus.labels import spelling_warnings
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.recordings import AnnotatedRecording
 
@@ -138,7 +139,7 @@ def _oddities(manifest: Manifest) -> Iterator[str]:
             f"{len(twins)} clips repeat one another's audio, such as {twins[0]} and {twins[1]}. "
             "Identical audio is kept in one fold."
         )
-    folds, spellings = defaultdict(set), defaultdict(list)
+    folds = defaultdict(set)
     for clip in manifest.clips:
         folds[clip.group].add(clip.fold)
     if cut := sorted(group for group, names in folds.items() if len(names) > 1):
@@ -146,8 +147,4 @@ def _oddities(manifest: Manifest) -> Iterator[str]:
             f"{len(cut)} group(s) span the given folds, such as '{cut[0]}'. Their clips are left "
             "out of training whenever another of them is tested."
         )
-    for label in manifest.classes:
-        spellings[label.casefold().strip()].append(f"'{label}'")
-    for alike in spellings.values():
-        if len(alike) > 1:
-            yield f"{' and '.join(alike)} count as different classes. Merge them if they are one."
+    yield from spelling_warnings(manifest.classes)

@@ -267,10 +267,8 @@ def _from_class_folders(folder: Path, recordings: list[Path]) -> list[Entry]:
         if len(parts) == 1:
             loose.append(f"{file}: it is in no class folder. Move it into one, or out of {folder}.")
         entries.append(Entry(file, _printable("/".join(parts)), _composed(_printable(parts[0]))))
-    if entries and len(loose) == len(entries):
-        raise EarmarkError(
-            f"{folder}: it has no class folders and no label files. Make a folder for each class, "
-            "or give each recording a label file of the same name."
-        )
+    if len(loose) == len(entries):
+        label = _composed(_printable(folder.resolve().name))
+        return [replace(entry, label=label) for entry in entries]
     raise_all(loose)
     return entries

@@ -11,6 +11,7 @@ from earmark.storage.sheets import read_sheet, write_sheet
 
 # What a group begins with if the corpus gave none: one clip, a file's spans, or a block of them.
 OWN_GROUP, FILE_GROUP, BLOCK_GROUP = DEFAULT_GROUPS = "clip:", "file:", "block:"
+GENERATED = "(generated)"  # the path of a clip that came from no file
 
 
 @dataclass(frozen=True, order=True)

@@ -1,13 +1,18 @@
 """What every finder is: from a stream to scored candidates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol
 
 from earmark.arrays import Array, Signal
 from earmark.detection.events import Event
 from earmark.methods.material import Clips, Material
+from earmark.scoring.events import Judgement
+
+LEAST_EFFORT, MOST_EFFORT = 0.01, 20
+
+Progress = Callable[[int, int], None]  # steps done, and steps in all
 
 
 class Classifier(Protocol):
@@ -21,19 +26,50 @@ class Classifier(Protocol):
     def probabilities(self, clips: Clips) -> Array: ...
 
 
+class Check(NamedTuple):
+    """How one class's candidates fared on groups that had not been trained on."""
+
+    judgement: Judgement
+    synthetic: bool  # on scenes mixed from clips, for want of annotated recordings
+    event_weight: float = 1.0  # in scenes, which makes up for how often the class was mixed in
+
+
+class Readapted(NamedTuple):
+    finder: "Finder | None"  # None if it declined
+    message: str
+    checks: dict[str, Check]
+    recordings: Iterable[Iterable[Signal]]  # a sample, for the classifier to adapt to as well
+
+
 @dataclass(eq=False, kw_only=True)
 class Finder(ABC):
     """Settings are dataclass fields, as a system's are."""
 
+    adapts: ClassVar[bool] = False
+
     seed: int = 0
 
-    def fit(self, material: Material, classifier: Classifier) -> Self:
-        """Learn from the `material` that trained `classifier`, if there is anything to learn."""
-        return self
+    def fit(self, material: Material, progress: Progress) -> dict[str, Check]:
+        """Learn, if there is anything to learn, and check each class that can be checked."""
+        return {}
+
+    def adapt(
+        self, recordings: Iterable[Iterable[Signal]], material: Material, progress: Progress
+    ) -> Readapted:
+        """Learn a new place from its unlabelled `recordings`, leaving `self` as it is."""
+        return Readapted(None, "", {}, recordings)
 
     @abstractmethod
-    def candidates(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event]:
+    def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
         """Every event, however unlikely, soon after its end, and none of a background class.
 
-        Thresholds only filter these, so nothing here may depend on one.
+        Thresholds only filter these, so nothing here may depend on one. Between them come times,
+        in seconds, before which no later event begins.
         """
+
+    def learned(self) -> dict[str, Array]:
+        return {}
+
+    def restore(self, learned: Mapping[str, Array]) -> None:
+        """Take on the state that `learned` returned."""
+        vars(self).update(learned)

@@ -1,8 +1,6 @@
 """What a detector reports."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from earmark.arrays import Signal
 
@@ -15,11 +13,3 @@ class Event:
     score: float  # the label's probability
     signal: Signal = field(repr=False, compare=False)  # what the model heard, at 16 kHz
     path: str = ""
-
-
-class Detector(Protocol):
-    def detect(self, blocks: Iterable[Signal]) -> Iterator[Event]: ...
-
-
-def events(model: Detector, blocks: Iterable[Signal]) -> Iterator[Event]:
-    return model.detect(blocks)

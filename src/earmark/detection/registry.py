@@ -6,7 +6,13 @@ from typing import Any
 from earmark.detection.base import Finder
 from earmark.registry import Registry
 
-FINDERS = Registry[Finder]("finder", {"energy": "earmark.detection.energy.finder:Energy"})
+FINDERS = Registry[Finder](
+    "finder",
+    {
+        "network": "earmark.detection.network.finder:Network",
+        "energy": "earmark.detection.energy.finder:Energy",
+    },
+)
 FORMAT_1_FINDER = {"finder": "energy"}
 
 FinderSpec = dict[str, Any]  # an untrained finder as plain data: its name and every setting

@@ -3,6 +3,8 @@
 import numpy as np
 
 from earmark.arrays import Array, Signal
+from earmark.audio.levels import at_standard_level
+from earmark.features.focus import without_hum, without_waits
 from earmark.features.foreground import BANDS, Foreground, find_foreground
 from earmark.features.harmonicity import harmonicity
 from earmark.features.mel import cosine_basis, deltas
@@ -12,7 +14,9 @@ from earmark.features.settings import FrontEnd
 
 
 def extract(signal: Signal, front_end: FrontEnd) -> Array:
-    """The descriptor, shaped (1, dimensions). Its analysis is fixed: `front_end` has no effect."""
+    """The descriptor, shaped (1, dimensions). Of `front_end`, only `focus` has an effect."""
+    if front_end.focus and (focused := without_hum(without_waits(signal))) is not signal:
+        signal = at_standard_level(focused)
     heard = find_foreground(signal)
     levels = np.log(heard.powers + 1e-5 * heard.reference)
     excess_levels = np.log(heard.excess + 3e-3 * (heard.loudness @ heard.excess).max())

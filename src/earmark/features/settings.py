@@ -21,7 +21,7 @@ class Kind(NamedTuple):
 KINDS = {
     "cepstra": Kind("earmark.features.cepstra", None),
     "spectra": Kind("earmark.features.spectra", ("frame", "hop")),
-    "descriptor": Kind("earmark.features.descriptor", ()),
+    "descriptor": Kind("earmark.features.descriptor", ("focus",)),
 }
 
 Fraction = Annotated[float, Interval(gt=0, le=1)]
@@ -47,6 +47,7 @@ class FrontEnd:
     vad_cap: Fraction = 0.2
     vad_smoothing_frames: Annotated[int, Ge(1)] = 5
     vad_steady_db: Annotated[float, Ge(0)] = 3.0
+    focus: bool = True  # the descriptor first turns down hum and drops long waits
 
     def __post_init__(self) -> None:
         if self.frame % self.hop or self.hop % 2:

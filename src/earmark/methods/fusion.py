@@ -8,6 +8,7 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.methods.base import Clips, Examples, System
 from earmark.methods.registry import METHODS, Spec, build
+from earmark.storage.arrays import prefixed, under
 
 
 def fuse(scores: Iterable[Array], weights: Sequence[float]) -> Array:
@@ -39,16 +40,13 @@ class Fusion(System):
         return sum(vectors), sum(operations)
 
     def learned(self) -> dict[str, Array]:
-        return super().learned() | {
-            f"{index}.{name}": array
-            for index, part in enumerate(self._fitted)
-            for name, array in part.learned().items()
-        }
+        arrays = super().learned()
+        for index, part in enumerate(self._fitted):
+            arrays |= prefixed(str(index), part.learned())
+        return arrays
 
     def restore(self, learned: Mapping[str, Array]) -> None:
         self.classes_ = learned["classes_"]
         self._fitted = [build(part) for part in self.parts]
         for index, part in enumerate(self._fitted):
-            prefix = f"{index}."
-            names = [name for name in learned if name.startswith(prefix)]
-            part.restore({name.removeprefix(prefix): learned[name] for name in names})
+            part.restore(under(str(index), learned))

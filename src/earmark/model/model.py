@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,18 +12,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earmark.arrays import Array, Signal
-from earmark.detection.base import Finder
+from earmark.detection.base import Check, Finder, Progress
+from earmark.detection.bouts import bouts
 from earmark.detection.events import Event
-from earmark.detection.registry import FORMAT_1_FINDER, build_finder
+from earmark.detection.registry import FORMAT_1_FINDER, build_finder, describe_finder
 from earmark.detection.sampling import sample_sounds
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.methods.base import Clips, System
 from earmark.methods.material import Material
 from earmark.methods.registry import build, describe
 from earmark.model.calibration import DEFAULT_THRESHOLD, calibration, softmax
+from earmark.model.thresholds import check_note, chosen_threshold, clips_note
+from earmark.storage.arrays import prefixed, under
 from earmark.storage.atomic import atomic
 
-FORMAT, VERSION = "earmark-model", 1
+FORMAT, VERSION = "earmark-model", 2
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
     *(AttributeError, IndexError, KeyError, TypeError, ValueError),
@@ -75,34 +78,72 @@ class Model:
 
     def candidates(self, blocks: Iterable[Signal]) -> Iterator[Event]:
         """Every event that some threshold would let through, from a stream at 16 kHz."""
-        return self.finder.candidates(self, blocks)
+        return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
 
-    def detect(self, blocks: Iterable[Signal]) -> Iterator[Event]:
-        """The candidates that reach their class's threshold."""
-        return (one for one in self.candidates(blocks) if one.score >= self.threshold(one.label))
+    def detect(self, blocks: Iterable[Signal], merge_gap: float | None = None) -> Iterator[Event]:
+        """The candidates that reach their class's threshold, or the bouts that they form."""
+        passed = (
+            one
+            for one in self.finder.search(self, blocks)
+            if not isinstance(one, Event) or one.score >= self.threshold(one.label)
+        )
+        if merge_gap is not None:
+            return bouts(passed, merge_gap)
+        return (one for one in passed if isinstance(one, Event))
 
     def adapt(
-        self, recordings: Iterable[Iterable[Signal]], material: Material | None = None
+        self,
+        recordings: Iterable[Iterable[Signal]],
+        material: Material | None = None,
+        progress: Progress = lambda *_: None,
     ) -> Adapted:
         """Learn from unlabelled streams of a new place. `material` is what it was trained on."""
+        adapted, of_finder = self, ""
+        if material is not None:
+            finder, of_finder, checks, recordings = self.finder.adapt(
+                recordings, material, progress
+            )
+            if finder:
+                adapted = replace(self, finder=finder).checked_by(checks)
         heard = sample_sounds(recordings, events_only=self.system.adapts_to == "events")
         if self.system.adapts_to and not heard:
             return Adapted(self, False, "Declined: the recordings hold no sound to learn from.")
         system, message, held_out = self.system.adapt(heard, material)
-        if system is None:
+        if system is not None:
+            adapted = replace(adapted, system=system)
+            if held_out:
+                tuned = adapted.calibrated_on(*held_out)
+                # A finder that adapts has scores of its own, and its own thresholds for them.
+                own = replace(adapted, slope=tuned.slope, offsets={})
+                adapted = own if self.finder.adapts else tuned
+        if of_finder:
+            message = f"{of_finder} For `predict`{'' if system else ', no change'}: {message}"
+        if adapted is self:
             return Adapted(self, False, f"Declined: {message}")
-        adapted = replace(self, system=system, notes=self.notes | {"adapted": message})
-        if held_out:
-            adapted = adapted.calibrated_on(*held_out)
-            if adapted.notes.pop("budget", None):
-                message += " Thresholds were reset; set the false-alarm budget again."
+        adapted.notes = adapted.notes | {"adapted": message}
+        rescored = adapted.finder is not self.finder or not self.finder.adapts
+        if rescored and (held_out or of_finder) and adapted.notes.pop("budget", None):
+            message += " Thresholds were reset; set the false-alarm budget again."
         return Adapted(adapted, True, f"Adapted: {message}")
+
+    def checked_by(self, checks: Mapping[str, Check]) -> "Model":
+        """A copy with the thresholds that suit its finder's `checks`, and a note of each."""
+        thresholds = {label: chosen_threshold(check, label) for label, check in checks.items()}
+        notes = {label: check_note(checks[label], label, cut) for label, cut in thresholds.items()}
+        return replace(self, thresholds=thresholds, notes=self.notes | {"checks": notes})
 
     def calibrated_on(self, scores: Array, targets: Array, weights: Array | None = None) -> "Model":
         """A copy whose probabilities and thresholds suit these held-out `scores`."""
         slope, thresholds = calibration(scores, targets, weights)
         by_class = dict(zip(self.classes, thresholds, strict=True))
-        return replace(self, slope=slope, offsets={}, thresholds=by_class)
+        probabilities = softmax(slope * scores.astype(float))
+        notes = {
+            label: clips_note(probabilities[targets == target, target])
+            for target, label in enumerate(self.classes)
+            if target in targets
+        }
+        notes = self.notes | {"checks": notes}
+        return replace(self, slope=slope, offsets={}, thresholds=by_class, notes=notes)
 
     def features(self, signal: Array) -> Array:
         return self.system.front_end.extract(self.system.features, signal)
@@ -121,10 +162,11 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {"format": FORMAT, "version": VERSION, "classes": self.classes}
         header |= vars(self) | {"system": describe(self.system)}
-        del header["finder"]  # format 1 implies it
+        header["finder"] = describe_finder(self.finder)
+        arrays = self.system.learned() | prefixed("finder", self.finder.learned())
         text = np.frombuffer(json.dumps(header, sort_keys=True).encode(), np.uint8)
         with atomic(Path(path)) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, header=text, **self.system.learned())
+            np.savez(file, allow_pickle=False, header=text, **arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -138,11 +180,17 @@ class Model:
                         f"{path}: its format, version {version}, is newer than this earmark "
                         f"reads ({VERSION}). Upgrade earmark."
                     )
-                system = build(header.pop("system"))
-                system.restore(dict(archive))
+                if version == 1:
+                    _upgrade(header)
+                arrays = dict(archive)
+            system, finder = build(header.pop("system")), build_finder(header.pop("finder"))
+            system.restore(
+                {name: arrays[name] for name in arrays if not name.startswith("finder.")}
+            )
+            finder.restore(under("finder", arrays))
             if header.pop("classes") != system.classes_.tolist():
                 raise ValueError
-            return cls(system, **header)
+            return cls(system, finder=finder, **header)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise EarmarkError(
                 f"{path}: {error.strerror}. Name a model made by `earmark train`."
@@ -152,6 +200,13 @@ class Model:
                 f"{path}: it is damaged, or is not an earmark model. Copy it again, or make one "
                 "with `earmark train`."
             ) from None
+
+
+def _upgrade(header: dict[str, Any]) -> None:
+    """From format 1, which had only the energy finder and described every clip unfocused."""
+    header["finder"] = FORMAT_1_FINDER
+    for spec in (header["system"], *header["system"].get("parts", ())):
+        spec["front_end"]["focus"] = False
 
 
 def require_classes(background: str | Sequence[str], classes: list[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """From training material to a model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.corpus.folds import inner_folds
 from earmark.corpus.splits import cross_validation, unchecked
+from earmark.detection.base import Progress
 from earmark.detection.registry import FinderSpec, build_finder
 from earmark.methods.material import Material
 from earmark.methods.registry import Spec, build
+from earmark.model.background import with_background_class
 from earmark.model.model import Model
 from earmark.scoring.bootstrap import GroupBootstrap
 from earmark.scoring.clips import ClipTally
-
-Progress = Callable[[int, int], None]  # steps done, and steps in all
 
 
 def fit_classifier(spec: Spec, material: Material) -> Model:
@@ -28,9 +27,24 @@ def fit_classifier(spec: Spec, material: Material) -> Model:
 
 
 def train_model(
-    spec: Spec, finder: FinderSpec, material: Material, progress: Progress = lambda *_: None
+    spec: Spec,
+    finding: FinderSpec,
+    material: Material,
+    progress: Callable[[str], Progress] = lambda _: lambda *_: None,
 ) -> Model:
-    """What ships: `earmark train`, the deploy rule and event experiments all call this."""
+    """What ships: `earmark train`, the deploy rule and event experiments all call this.
+
+    `progress` is given the name of each stage, and returns what to tell of its steps.
+    """
+    complete = with_background_class(material, build(spec))
+    model = _calibrated_classifier(spec, complete, progress("Classifier"))
+    model.notes |= _description(material) | {"generated_background": complete is not material}
+    model.finder = build_finder(finding)
+    checks = model.finder.fit(material, progress("Detector"))
+    return model.checked_by(checks) if model.finder.adapts else model
+
+
+def _calibrated_classifier(spec: Spec, material: Material, progress: Progress) -> Model:
     manifest, seed = material.manifest, spec["seed"]
     folds = cross_validation(manifest, inner_folds(material.labels, material.groups, seed))
     model = fit_classifier(spec, material)
@@ -55,12 +69,12 @@ def train_model(
             np.concatenate(scores), np.tile(targets, len(scores)), weights.ravel()
         )
         estimate = _estimate(scores[0], targets, material.groups[checked], seed)
-    model.notes |= _description(material) | {
+    model.notes |= {
         "folds": len(folds),
         "estimate": estimate,
         "unchecked": unchecked(manifest, folds),
     }
-    return replace(model, finder=build_finder(finder).fit(material, model))
+    return model
 
 
 def over_classes(scores: Array, own: Sequence[str], classes: Sequence[str]) -> Array:

@@ -18,7 +18,7 @@ from earmark.corpus.recordings import load_recordings
 from earmark.report import records
 from earmark.report.headlines import headlines
 from earmark.report.results import CAPTIONS, Results
-from earmark.report.tables import claims_table, metric_tables
+from earmark.report.tables import claims_table, leading_tables, metric_tables
 
 _MEDIA_BUDGET = 8_500_000  # characters, which keeps the page under 10 MB
 
@@ -113,7 +113,7 @@ def _section(results: Results, folder: Path, budget: _Budget) -> dict[str, Any]:
             {"name": name, "caption": caption, "picture": picture if budget.admits(picture) else ""}
         )
     tables = [table for table in metric_tables(results) if table != claims_table(results)]
-    shown = 1 + len(results.task.beside_main)
+    shown = len(leading_tables(results))
     return {**results.view, "tables": tables[:shown], "more": tables[shown:], "figures": figures}
 
 

@@ -18,6 +18,11 @@ def metric_tables(results: Results) -> list[Table]:
     return [table for table in (*tables, claims_table(results), _cost_table(results)) if table.rows]
 
 
+def leading_tables(results: Results) -> list[Table]:
+    """The main metric's, and those without which it would mislead."""
+    return metric_tables(results)[: 1 + len(results.task.beside_main)]
+
+
 def flat_table(results: Results) -> pd.DataFrame:
     """Every figure of the tables, one a row, with what a reader must know about it."""
     table, design = results.figures.copy(), results.design

@@ -10,7 +10,7 @@ from earmark.audio.listening import Stretch
 from earmark.audio.stream import regroup
 from earmark.detection.events import Event
 from earmark.features.stft import magnitudes
-from earmark.report.style import COLOURS, draw_spectrogram, new_figure
+from earmark.plotting import COLOURS, draw_spectrogram, new_figure
 
 _FRAME = 512
 _MOST_COLUMNS = 2048

@@ -127,8 +127,5 @@ def _conclude(results: Path, targets: Sequence[str]) -> None:
     if set(targets) <= {"all"} and (results / "headlines.txt").exists():
         sys.stdout.write((results / "headlines.txt").read_text(encoding="utf-8"))
     for target in targets:
-        if (table := results / target / "table.md").is_file():
-            first, *rest = table.read_text(encoding="utf-8").split("\n### ")
-            alarms = [more for more in rest if "False alarms (per hour)" in more]
-            shown = "\n### ".join([first, *alarms])
-            sys.stdout.write(f"{shown}\nResults: {table.parent}\n")
+        if (summary := results / target / "summary.md").is_file():
+            sys.stdout.write(f"{summary.read_text('utf-8')}\nResults: {summary.parent}\n")

@@ -31,15 +31,15 @@ def augment(
     if rng.random() < 0.6:
         signal = _crop(signal, rng)
     if rng.random() < 0.7:
-        signal = _at_speed(signal, np.exp(rng.uniform(-_SPEED_RANGE, _SPEED_RANGE)))
+        signal = at_speed(signal, np.exp(rng.uniform(-_SPEED_RANGE, _SPEED_RANGE)))
     snr_db = rng.uniform(*_SNR_DB) if rng.random() < 0.9 else np.inf
     if snr_db < np.inf and rng.random() < 0.3:
         signal = np.pad(signal, rng.integers(_LONGEST_MARGIN, size=2))
-    if rng.random() < 0.25 and signal.any():
-        signal = reverberate(signal, _room(rng))
+    if rng.random() < 0.25:
+        signal = in_random_room(signal, rng)
     if snr_db < np.inf:
         signal = add_noise(signal, _background(len(signal), noises, rng), snr_db)
-    return at_standard_level(_through_microphone(signal, rng)), snr_db
+    return at_standard_level(through_microphone(signal, rng)), snr_db
 
 
 def _crop(signal: Signal, rng: np.random.Generator) -> Signal:
@@ -51,28 +51,30 @@ def _crop(signal: Signal, rng: np.random.Generator) -> Signal:
     return signal[start : start + length]
 
 
-def _at_speed(signal: Signal, factor: float) -> Signal:
+def at_speed(signal: Signal, factor: float) -> Signal:
     if len(signal) < _SHORTEST_TO_RESAMPLE:
         return signal
     return np.asarray(soxr.resample(signal, factor, 1, quality="QQ"))
 
 
-def _room(rng: np.random.Generator) -> Signal:
-    """A direct path and a tail of decaying noise."""
+def in_random_room(signal: Signal, rng: np.random.Generator) -> Signal:
+    """Through a direct path and a tail of decaying noise."""
+    if not signal.any():
+        return signal
     rt60 = rng.uniform(0.15, 0.9) * SAMPLE_RATE
     decay = 10 ** (np.arange(int(0.7 * rt60), dtype=np.float32) * (-3 / rt60))
     response: Signal = rng.standard_normal(len(decay), np.float32) * decay
     response[:40] = 0
     response *= 10 ** (rng.uniform(-10, 6) / 20) / np.linalg.norm(response)
     response[0] = 1
-    return response
+    return reverberate(signal, response)
 
 
 def _background(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> Signal:
     noise = _excerpt(length, noises, rng)
     if rng.random() < 0.3:
         noise += rng.uniform(0.3, 1) * _excerpt(length, noises, rng)
-    return _filtered(noise, _colouring_db(rng.uniform(0, 5), rng))
+    return coloured(noise, rng.uniform(0, 5), rng)
 
 
 def _excerpt(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> Signal:
@@ -82,11 +84,11 @@ def _excerpt(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> 
     if length < _SHORTEST_TO_CROP:  # resampling could leave only the silent part of an excerpt
         return at_standard_level(noise.excerpt(length, rng))
     factor = np.exp(rng.uniform(-_NOISE_SPEED_RANGE, _NOISE_SPEED_RANGE))
-    excerpt = _at_speed(noise.excerpt(int(length * factor), rng), factor)
+    excerpt = at_speed(noise.excerpt(int(length * factor), rng), factor)
     return at_standard_level(np.resize(excerpt, length))
 
 
-def _through_microphone(signal: Signal, rng: np.random.Generator) -> Signal:
+def through_microphone(signal: Signal, rng: np.random.Generator) -> Signal:
     gains_db = np.zeros(len(_CURVE_HZ))
     if rng.random() < 0.5:
         gains_db += _colouring_db(3, rng)
@@ -94,6 +96,10 @@ def _through_microphone(signal: Signal, rng: np.random.Generator) -> Signal:
         gains_db -= np.clip(18 * np.log2(rng.uniform(50, 400) / _CURVE_HZ), 0, 40)
         gains_db -= np.clip(150 * np.log2(_CURVE_HZ / rng.uniform(3200, 8000)), 0, 60)
     return _filtered(signal, gains_db) if gains_db.any() else signal
+
+
+def coloured(signal: Signal, spread_db: float, rng: np.random.Generator) -> Signal:
+    return _filtered(signal, _colouring_db(spread_db, rng))
 
 
 def _colouring_db(spread_db: float, rng: np.random.Generator) -> Array:

@@ -72,3 +72,17 @@ class Selection(Sequence[Array]):
 
     def __getitem__(self, index: Any) -> Any:
         return self._items[self._chosen[int(index)]]
+
+
+class Joined(Sequence[Array]):
+    """The items of one sequence and then those of another, still read only on demand."""
+
+    def __init__(self, first: Sequence[Array], second: Sequence[Array]) -> None:
+        self._first, self._second = first, second
+
+    def __len__(self) -> int:
+        return len(self._first) + len(self._second)
+
+    def __getitem__(self, index: Any) -> Any:
+        count = len(self._first)
+        return self._first[index] if index < count else self._second[index - count]

@@ -38,10 +38,15 @@ def _frames(seconds: float) -> int:
 
 
 def segments(blocks: Iterable[Signal]) -> Iterator[Segment]:
+    return (one for one in search(blocks) if isinstance(one, Segment))
+
+
+def search(blocks: Iterable[Signal]) -> Iterator[Segment | float]:
     """Yield each segment within a second of its end, in memory that does not grow.
 
     A quick tracker follows the background closely and finds short sounds. It takes a steady
-    sound of over eight seconds for the new background, so a slow tracker finds those.
+    sound of over eight seconds for the new background, so a slow tracker finds those. Between
+    segments come the times before which no run is still open.
     """
     quick, slow = (
         _Tracker(0, SHORT_EVENT_SECONDS),
@@ -52,6 +57,8 @@ def segments(blocks: Iterable[Signal]) -> Iterator[Segment]:
         history.append(step)
         for tracker in (quick, slow):
             yield from (history.segment(*run) for run in tracker.advance(history))
+        opened = (one.open_since for one in (quick, slow) if one.open_since is not None)
+        yield min(opened, default=history.frames - _STEP_FRAMES) * _HOP / SAMPLE_RATE
     if history.samples:
         yield from (history.segment(*run) for run in quick.advance(history, ended=True))
 
@@ -128,13 +135,13 @@ class _Tracker:
         self._reports_pieces = shortest > 0
         self.memory_steps = round(self._longest / _STEP_FRAMES / (1 - _FLOOR_QUANTILE)) + 1
         self._reported_until = 0
-        self._open_since: int | None = None
+        self.open_since: int | None = None
 
     def advance(self, history: _History, ended: bool = False) -> list[tuple[int, int]]:
         """Runs, as first and end frames, that are now complete."""
         now = history.frames
         first = max(self._reported_until, now - self.memory_steps * _STEP_FRAMES)
-        was_open_since, self._open_since = self._open_since, None
+        was_open_since, self.open_since = self.open_since, None
         if now - first <= self._shortest:
             return []
         whitening, low, high = _background(history.step_powers.last(self.memory_steps))
@@ -151,7 +158,7 @@ class _Tracker:
             if end <= oldest_end:
                 continue
             if now - end < _frames(_GAP_SECONDS) and not ended:
-                self._open_since = start
+                self.open_since = start
                 if not self._reports_pieces or now - start < self.memory_steps * _STEP_FRAMES:
                     continue
             elif not (

@@ -37,6 +37,11 @@ def fit_ridge(
     return solution[:-1].astype(np.float32), solution[-1] - offset @ solution[:-1]
 
 
-def expand(points: Array, centres: Array, coefficients: Array) -> Array:
-    """The regression's value at `points`, less its bias."""
-    return weighted_sums(factors(points, 1.0)[0], factors(centres, 1.0)[1], coefficients)
+class Expansion:
+    """A regression's value at new points, less its bias. Detection asks for one at a time."""
+
+    def __init__(self, centres: Array, coefficients: Array) -> None:
+        self._right, self._coefficients = factors(centres, 1.0)[1], coefficients
+
+    def __call__(self, points: Array) -> Array:
+        return weighted_sums(factors(points, 1.0)[0], self._right, self._coefficients)

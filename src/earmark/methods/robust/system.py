@@ -1,6 +1,6 @@
 """The default system: two kernel ridge regressions on one descriptor a clip, averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Self
@@ -11,7 +11,7 @@ from annotated_types import Ge, Gt, Interval
 from earmark.arrays import Array, Signal
 from earmark.methods.base import Adaptation, Clips, Examples, System
 from earmark.methods.material import Material
-from earmark.methods.robust.kernel_ridge import expand, fit_ridge
+from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
 from earmark.methods.robust.stability import stable_directions
 from earmark.seeds import generator
 
@@ -27,6 +27,7 @@ class Robust(System):
 
     features = "descriptor"
     trains_augmented = True
+    finder = "network"
     adapts_to = "audio"
     adapts_with_material = True
 
@@ -61,11 +62,21 @@ class Robust(System):
             stable, wanted, weights, self.stable_centres_, self.ridge
         )
         self.bias_ = whole_bias + stable_bias
+        self._prepare()
+
+    def restore(self, learned: Mapping[str, Array]) -> None:
+        super().restore(learned)
+        self._prepare()
+
+    def _prepare(self) -> None:
+        self._regressions = (
+            Expansion(self.whole_centres_, self.whole_coefficients_),
+            Expansion(self.stable_centres_, self.stable_coefficients_),
+        )
 
     def decision_function(self, clips: Clips) -> Array:
         whole, stable = self._views(clips)
-        total = expand(whole, self.whole_centres_, self.whole_coefficients_)
-        total += expand(stable, self.stable_centres_, self.stable_coefficients_)
+        total = self._regressions[0](whole) + self._regressions[1](stable)
         return np.asarray((total + self.bias_) / 2)
 
     def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
@@ -93,6 +104,7 @@ class Robust(System):
         copy.whole_coefficients_ = np.concatenate([self.whole_coefficients_, whole_extra])
         copy.stable_coefficients_ = np.concatenate([self.stable_coefficients_, stable_extra])
         copy.bias_ = self.bias_ + whole_bias + stable_bias
+        copy._prepare()
         return copy
 
     def cost(self, frames: float) -> tuple[int, float]:

@@ -1,3 +1,6 @@
+from types import SimpleNamespace
+from unittest import mock
+
 import made
 import numpy as np
 import pytest
@@ -7,7 +10,8 @@ from hypothesis import strategies as st
 import earmark
 from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
-from earmark.detection.energy.segmenter import segments
+from earmark.detection.energy.finder import Energy
+from earmark.detection.energy.segmenter import Segment, segments
 
 WHISTLE = made.sound("whistle", 70, 0.8)
 SCENE = made.scene(14, [(3.0, WHISTLE), (9.5, made.sound("hum", 71, 0.7))])
@@ -140,3 +144,17 @@ def test_compressed_audio_on_a_pipe_is_not_taken_for_pcm(model_file, tmp_path):
             pytest.raises(earmark.EarmarkError, match="WAV or raw"),
         ):
             list(earmark.detect(model_file, stream))
+
+
+def test_a_long_tone_is_reported_though_its_onset_click_came_first():
+    audio = made.noise(1)
+    segments_of = [Segment(30, 30.05, audio[:800]), Segment(30, 50, audio[:8000])]
+    scores = iter([0.99, 0.9])
+    classifier = SimpleNamespace(
+        classes=["tone"],
+        background=[],
+        features=len,
+        probabilities=lambda _: np.array([[next(scores)]]),
+    )
+    with mock.patch("earmark.detection.energy.finder.search", return_value=segments_of):
+        assert [event.offset for event in Energy().search(classifier, [audio])] == [30.05, 50]

@@ -1,0 +1,1 @@
+"""The finder that learns: a frame network proposes events, and a clip classifier checks them."""

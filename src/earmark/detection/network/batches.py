@@ -1,0 +1,135 @@
+"""From scenes to the random, altered crops that the frame network trains on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Array
+from earmark.detection.network.architecture import HOPS_A_FRAME
+from earmark.detection.network.timing import core_of
+from earmark.features.bands import BANDS, STEP, BandMeter, levels, mel_bank
+from earmark.scenes.mixing import Scene
+
+_CROPS, _CROP_HOPS = 8, 256
+_EDGE_WEIGHT, _EDGE_SAMPLES = 1.5, 2400  # scores count events, which are lost at their edges
+_BANDS_A_SPEED = 12  # of band shift, for each unit of a speed range
+_WIDEST_MASK = 16
+
+Random = np.random.Generator
+
+
+class Example(NamedTuple):
+    """A scene as the meter hears it, with what the network should say at each hop."""
+
+    powers: Array  # (hops, BANDS)
+    floors: Array  # (steps, BANDS)
+    peaks: Array  # (steps, 1)
+    wanted: Array  # (hops, 2 * classes): each class's cores, then its whole events
+    weights: Array  # (hops,)
+
+
+def example_of(scene: Scene, classes: Sequence[str], hop: int) -> Example:
+    signal = np.pad(scene.signal.astype(np.float32), (0, -len(scene.signal) % STEP), "reflect")
+    powers, floors, peaks = BandMeter(mel_bank(), hop).measure(signal)
+    powers = powers.reshape(-1, BANDS)
+    wanted, weights = np.zeros((len(powers), 2 * len(classes)), bool), np.ones(len(powers))
+
+    def hops(onset: float, offset: float) -> slice:
+        first = round(onset * SAMPLE_RATE / hop)
+        return slice(first, max(first + 1, round(offset * SAMPLE_RATE / hop)))
+
+    for onset, offset, _ in scene.unsure:
+        weights[hops(onset, offset)] = 0
+    for onset, offset, label in scene.events:
+        wanted[hops(*core_of(onset, offset)), classes.index(label)] = True
+        wanted[hops(onset, offset), len(classes) + classes.index(label)] = True
+        weights[hops(onset, offset)] = 1
+    edges = np.diff(wanted[:, : len(classes)], axis=0, prepend=False).any(axis=1)
+    reach = _EDGE_SAMPLES // hop
+    nearness = np.convolve(edges, np.hanning(2 * reach + 1))[reach:][: len(wanted)]
+    weights *= 1 + _EDGE_WEIGHT * np.minimum(nearness, 2)
+    return Example(powers, floors[:, 0], peaks[:, 0], wanted, weights.astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Batches:
+    recorded: Sequence[Example]
+    mixed: Sequence[Example]  # with events
+    backgrounds: Sequence[Example]  # without
+    recorded_share: float  # of the crops
+    speed_range: float
+
+    def draw(self, rng: Random) -> tuple[Array, Array, Array]:
+        """Levels, wanted outputs and their weights."""
+        crops = [self._any_crop(rng) for _ in range(_CROPS)]
+        for index in np.flatnonzero(rng.random(_CROPS) < 0.5):
+            background = self.backgrounds[int(rng.integers(len(self.backgrounds)))]
+            crops[index] = _over(crops[index], self._crop(background, rng), rng)
+        powers, floors, peaks, wanted, weights = map(np.stack, zip(*crops, strict=True))
+        heard = levels(powers, floors, peaks)
+        for crop in heard:
+            first = rng.integers(BANDS)
+            crop[:, first : first + rng.integers(_WIDEST_MASK)] = 0
+        by_frame = wanted.reshape(_CROPS, -1, HOPS_A_FRAME, wanted.shape[-1])
+        return heard, by_frame.mean(axis=2, dtype=np.float32), weights[:, ::HOPS_A_FRAME, None]
+
+    @cached_property
+    def _recorded_ends(self) -> Array:
+        return np.cumsum([len(one.powers) for one in self.recorded])
+
+    @cached_property
+    def _recorded_events(self) -> tuple[Array, Array]:
+        """Each event's example and hop, and running totals that favour the rarer classes."""
+        starts = np.array(
+            [
+                (index, hop, target)
+                for index, one in enumerate(self.recorded)
+                for hop, target in np.argwhere(np.diff(one.wanted, axis=0, prepend=False))
+            ]
+        ).reshape(-1, 3)
+        targets = starts[:, 2].astype(int)
+        return starts[:, :2], np.cumsum(np.bincount(targets)[targets] ** -0.5)
+
+    def _any_crop(self, rng: Random) -> Example:
+        if rng.random() >= self.recorded_share:
+            scenes = self.mixed if self.mixed and rng.random() < 0.8 else self.backgrounds
+            return self._crop(scenes[int(rng.integers(len(scenes)))], rng)
+        places, totals = self._recorded_events
+        if len(totals) and rng.random() < 0.3:  # or rare events would hardly ever be drawn
+            index, hop = places[totals.searchsorted(rng.random() * totals[-1])]
+            return self._crop(self.recorded[index], rng, hop - int(rng.integers(_CROP_HOPS)))
+        ends = self._recorded_ends
+        return self._crop(self.recorded[ends.searchsorted(rng.random() * ends[-1])], rng)
+
+    def _crop(self, whole: Example, rng: Random, start: int | None = None) -> Example:
+        """A stretch at another tempo, pitch and colour, with floors and peaks for each hop."""
+        length, tempo = len(whole.powers), np.exp(rng.uniform(-1, 1) * self.speed_range)
+        offsets = (np.arange(_CROP_HOPS) * tempo).astype(int)
+        room, slack = max(0, length - int(offsets[-1]) - 1), _CROP_HOPS // 8
+        if start is None:  # past both ends, or they would hardly ever be heard
+            start = int(rng.integers(-2 * slack, room + 2 * slack))
+        hops = offsets + min(max(start, 0), room + slack)
+        weights = whole.weights.take(hops, mode="clip") * (hops < length)
+        hops = np.where(hops < length, hops, 2 * length - 1 - hops).clip(0)  # as a stream ends
+        steps = hops // (length // len(whole.floors))
+
+        reach = _BANDS_A_SPEED * self.speed_range
+        sources = np.clip(np.arange(BANDS) + rng.triangular(-reach, 0, reach), 0, BANDS - 1)
+        gains = np.exp(np.interp(range(BANDS), np.linspace(0, BANDS, 6), rng.normal(0, 0.5, 6)))
+        change = np.maximum(1 - np.abs(sources - np.arange(BANDS)[:, None]), 0) * gains
+        powers, floors = np.array([whole.powers[hops], whole.floors[steps]]) @ change.astype("f")
+        return Example(powers, floors, whole.peaks[steps], whole.wanted[hops], weights)
+
+
+def _over(front: Example, back: Example, rng: Random) -> Example:
+    """Powers add, so scenes can be mixed here at a fraction of the cost of mixing audio."""
+    level = front.powers.mean() / (back.powers.mean() + 1e-12)
+    gain = np.float32(level * 10 ** -rng.uniform(0.7, 3))
+    return front._replace(
+        powers=front.powers + gain * back.powers,
+        floors=front.floors + gain * back.floors,
+        peaks=np.maximum(front.peaks, gain * back.peaks),
+    )

@@ -1,0 +1,109 @@
+"""The weight of the two stages, and each class's verdicts, from scenes that neither trained on."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence, Sized
+
+import numpy as np
+
+from earmark.arrays import Array
+from earmark.detection.base import Check
+from earmark.detection.network import verifier
+from earmark.detection.network.hearing import Heard
+from earmark.detection.network.timing import Timing
+from earmark.detection.network.weighing import weigh
+from earmark.methods.robust.system import Robust
+from earmark.scoring.events import Judgement, Proposal, judge
+
+_LEAST_LOSS = 0.03  # nats a proposal; a network that errs less needs no second opinion
+_EVENTS_AN_HOUR = 400  # scores are calibrated as if scenes held so many of each class
+_REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
+
+
+class HeldOut:
+    """A class is judged on recordings if they hold any of its events, or else on mixed scenes."""
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        recorded: Sequence[Heard],
+        mixed: Sequence[Heard],
+        clips: Mapping[str, Sized],
+    ) -> None:
+        self._classes, self._scenes, self._recorded = classes, [*recorded, *mixed], len(recorded)
+        self._real = {event.label for one in recorded for event in one.truth.events}
+        self._synthetic = clips.keys() - self._real
+        placed = Counter(event.label for one in mixed for event in one.truth.events)
+        usual = _EVENTS_AN_HOUR * sum(one.seconds for one in mixed) / 3600
+        self._event_weights = {label: usual / max(placed[label], 1) for label in clips}
+        self._mixed_weights = {
+            label: min(1, _REPEATS_THAT_COUNT * len(own) / max(usual, 1))
+            for label, own in clips.items()
+        }
+        self._proposals = [
+            (scene, proposal, features)
+            for scene, one in enumerate(self._scenes)
+            for proposal, features in zip(one.proposals, one.features, strict=True)
+            if classes[proposal.target]
+            in (self._real if scene < len(recorded) else self._synthetic)
+        ]
+        self._targets = np.array([proposal.target for _, proposal, _ in self._proposals], int)
+
+    def check(
+        self, classifier: Robust | None, timing: Timing, from_clips: Collection[str]
+    ) -> tuple[Array, dict[str, Check]]:
+        """The coefficients of the cues, and how each class fares under them.
+
+        `from_clips` are the classes that have clips, whether or not any could be held out.
+        """
+        rows = [verifier.network_cues(proposal, timing) for _, proposal, _ in self._proposals]
+        cues = np.reshape(rows, (-1, len(verifier.CUES)))
+        if classifier and rows:
+            features = [features for *_, features in self._proposals]
+            cues[:, verifier.OPINION] = verifier.opinions(classifier, features, self._targets)
+        right, weights = self._outcomes(cues[:, 0])
+        evidence = cues, self._targets, right, weights, len(self._classes)
+        coefficients, loss = weigh(*evidence, alone=True)
+        # Clips always get a second opinion, since no scene foresees all that a place will hold.
+        if classifier and (from_clips or loss >= _LEAST_LOSS * weights.sum()):
+            coefficients, _ = weigh(*evidence, alone=False)
+
+        judged = self._judged(verifier.probabilities(cues, self._targets, coefficients))
+        on_recordings = Judgement.pooled(
+            judgement
+            for judgement, one in zip(judged[: self._recorded], self._scenes, strict=False)
+            for _ in range(round(one.stands_for))
+        )
+        on_scenes = Judgement.pooled(judged[self._recorded :])
+        return coefficients, {
+            label: Check(on_recordings, False)
+            if label in self._real
+            else Check(on_scenes, True, self._event_weights.get(label, 1.0))
+            for label in sorted({*self._real, *from_clips})
+        }
+
+    def _outcomes(self, scores: Array) -> tuple[Array, Array]:
+        """Whether each proposal is right, and how much that counts."""
+        verdicts = {
+            (scene, one.onset, one.label): one
+            for scene, judgement in enumerate(self._judged(scores))
+            for one in judgement.detections
+        }
+        right, weights = np.zeros((2, len(scores)))
+        for row, (scene, proposal, _) in enumerate(self._proposals):
+            if verdict := verdicts.get((scene, proposal.onset, self._classes[proposal.target])):
+                right[row] = verdict.matched
+                if scene < self._recorded:
+                    weights[row] = self._scenes[scene].stands_for
+                elif verdict.matched or verdict.false_alarm:  # a clip's parts are only our guess
+                    weights[row] = self._mixed_weights[verdict.label]
+                    weights[row] *= self._event_weights[verdict.label] if verdict.matched else 1
+        return right, weights
+
+    def _judged(self, scores: Array) -> list[Judgement]:
+        detections: list[list[Proposal]] = [[] for _ in self._scenes]
+        for (scene, one, _), score in zip(self._proposals, scores.tolist(), strict=True):
+            detections[scene].append(Proposal(*one[:2], self._classes[one.target], score))
+        return [
+            judge(one.truth.events, own, one.seconds, one.truth.unsure)
+            for one, own in zip(self._scenes, detections, strict=True)
+        ]

@@ -1,0 +1,117 @@
+"""A frame network proposes events, and a classifier gives a second opinion on each."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.detection.base import (
+    LEAST_EFFORT,
+    MOST_EFFORT,
+    Check,
+    Classifier,
+    Finder,
+    Progress,
+    Readapted,
+)
+from earmark.detection.events import Event
+from earmark.detection.network import verifier
+from earmark.detection.network.proposals import FrameNetwork, Proposal, Proposer
+from earmark.detection.network.timing import Timing
+from earmark.methods.material import Material
+from earmark.scenes.noise import Noise
+from earmark.storage.arrays import prefixed, under
+
+_LEAST_BACKGROUND_SECONDS = 30
+_TOO_LITTLE = (
+    f"`detect` is unchanged: it needs {_LEAST_BACKGROUND_SECONDS} s of background, in recordings "
+    "of 2 s or more."
+)
+_HARMFUL = "`detect` is unchanged: it would have lost most of its surest events."
+
+
+@dataclass(eq=False, kw_only=True)
+class Network(Finder):
+    adapts = True
+
+    effort: Annotated[float, Interval(ge=LEAST_EFFORT, le=MOST_EFFORT)] = 1.0
+
+    def fit(self, material: Material, progress: Progress) -> dict[str, Check]:
+        return self._learn(material, (), progress)
+
+    def _learn(
+        self, material: Material, false_alarms: Sequence[Signal], progress: Progress
+    ) -> dict[str, Check]:
+        from earmark.detection.network.sources import sources_of
+        from earmark.detection.network.training import Trainer  # detection needs no JAX
+
+        sources = sources_of(material, false_alarms, self.seed)
+        trained = Trainer(sources, self.seed, self.effort).train(progress)
+        self.classes = sources.classes
+        self.network, self.classifier, self.coefficients, checks = trained
+        return checks
+
+    def adapt(
+        self, recordings: Iterable[Iterable[Signal]], material: Material, progress: Progress
+    ) -> Readapted:
+        """Train afresh with the place's background and false alarms, unless that loses events."""
+        from earmark.detection.network.mining import share_still_found, survey
+
+        place = survey(self, recordings)
+        heard = [[piece] for piece in place.pieces]
+        seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
+        if seconds < _LEAST_BACKGROUND_SECONDS:
+            return Readapted(None, _TOO_LITTLE, {}, heard)
+        noises = [*material.noises, *(Noise([stretch]) for stretch in place.backgrounds)]
+        adapted = replace(self)
+        checks = adapted._learn(replace(material, noises=noises), place.false_alarms, progress)
+        if share_still_found(adapted, place) < 0.5:
+            return Readapted(None, _HARMFUL, {}, heard)
+        message = (
+            f"the detector learned {seconds / 60:.1f} minutes of background and "
+            f"{len(place.false_alarms)} model-labelled false alarms, and left "
+            f"{place.left_out} possible events out."
+        )
+        return Readapted(adapted, message, checks, heard)
+
+    def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
+        for one in Proposer(self.network).search(blocks):
+            if not isinstance(one, Proposal):
+                yield one
+            elif (
+                one.is_candidate
+                and (label := self.classes[one.target]) not in classifier.background
+            ):
+                yield Event(one.onset, one.offset, label, self.score(one), one.signal)
+
+    def score(self, proposal: Proposal, features: Array | None = None) -> float:
+        """The probability that it is an event. `features` saves describing it again."""
+        cues = verifier.network_cues(proposal, self.network.timing)
+        targets = np.array([proposal.target])
+        if self.classifier:
+            features = verifier.describe(proposal.signal) if features is None else features
+            (opinion,) = verifier.opinions(self.classifier, [features], targets)
+            cues[verifier.OPINION] = opinion
+        return float(verifier.probabilities(cues[None], targets, self.coefficients)[0])
+
+    def learned(self) -> dict[str, Array]:
+        bank, weights, timing = self.network
+        return (
+            {"classes": np.array(self.classes), "coefficients": self.coefficients, "bank": bank}
+            | prefixed("timing", timing._asdict())
+            | prefixed("network", {f"{at:02}": array for at, array in enumerate(weights)})
+            | prefixed("classifier", self.classifier.learned() if self.classifier else {})
+        )
+
+    def restore(self, learned: Mapping[str, Array]) -> None:
+        self.classes, self.coefficients = learned["classes"].tolist(), learned["coefficients"]
+        timing = Timing(**{key: one.tolist() for key, one in under("timing", learned).items()})
+        weights = [array for _, array in sorted(under("network", learned).items())]
+        self.network = FrameNetwork(learned["bank"], weights, timing)
+        self.classifier = None
+        if arrays := under("classifier", learned):
+            self.classifier = verifier.untrained_classifier(self.seed)
+            self.classifier.restore(arrays)

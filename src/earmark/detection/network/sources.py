@@ -1,0 +1,199 @@
+"""A finder's training material, divided into a side to learn from and a side to check on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.stream import regroup
+from earmark.corpus.labels import UNSURE
+from earmark.corpus.manifest import GENERATED
+from earmark.corpus.recordings import AnnotatedRecording, Annotation
+from earmark.features.bands import centroid
+from earmark.features.envelope import sounding_spans
+from earmark.methods.material import Material
+from earmark.parallel import ordered_map
+from earmark.scenes.distractors import distractors, surroundings
+from earmark.scenes.mixing import Mixer, Scene
+from earmark.scenes.noise import Noise
+from earmark.seeds import generator
+from earmark.storage.ragged import Joined, Selection
+
+_HELD_ONE_IN = 5
+_EXCERPT_SECONDS = 30
+_MOST_SECONDS = 3600  # of excerpts with events, and as many without
+_MEASURED_CLIPS = 200  # of a class
+_SPEED_RANGES = (0.05, 0.35)
+
+
+class Excerpt(NamedTuple):
+    scene: Scene
+    stands_for: float  # excerpts like it, where long recordings were only sampled
+
+
+@dataclass(frozen=True)
+class Side:
+    mixer: Mixer
+    excerpts: Sequence[Excerpt]
+
+
+@dataclass(frozen=True)
+class Sources:
+    classes: list[str]
+    events: int  # clips and annotated events, of all classes
+    durations: list[list[float]]  # of a sample of them, in seconds
+    gaps: list[float]  # between annotated events of one class
+    recorded_share: float  # of the events, that lie in annotated recordings
+    training: Side
+    held: Side
+    everything: Mixer
+
+
+def sources_of(material: Material, false_alarms: Sequence[Array], seed: int) -> Sources:
+    """`false_alarms` are more clips that are no event."""
+    rng, labels = generator(seed, "finder", "sides"), material.labels
+    classes = [label for label in material.manifest.classes if label not in material.background]
+    recorded = np.isin(
+        material.manifest.column("source"), [one.source for one in material.recordings]
+    )
+    generated = material.manifest.column("path") == GENERATED  # the mixer makes its own
+    # A background class has no threshold to check, but its clips must be new to the check too.
+    held = held_out_groups(labels, material.groups, rng)
+    is_held = np.isin(material.groups, held)
+    samples = [
+        rng.permutation(np.flatnonzero(labels == label))[:_MEASURED_CLIPS] for label in classes
+    ]
+    spread = np.median(
+        [np.log([centroid(material.signals[row]) for row in rows]).std() for rows in samples]
+    )
+    speed_range = float(np.clip(2 * spread, *_SPEED_RANGES))
+
+    def mixer(rows: Array, noises: Sequence[Noise], turns: Array) -> Mixer:
+        def clips(chosen: Array) -> Selection:
+            return Selection(material.signals, np.flatnonzero(chosen & rows & ~recorded))
+
+        more, *banks = (
+            Selection(bank, np.flatnonzero(np.resize(turns, len(bank))))
+            for bank in (false_alarms, distractors(), surroundings())
+        )
+        by_class = {label: own for label in classes if len(own := clips(labels == label))}
+        others = Joined(clips(~np.isin(labels, classes) & ~generated), more)
+        return Mixer(by_class, others, noises, banks[0], banks[1], speed_range)
+
+    def durations(row: int) -> list[float]:
+        if recorded[row]:
+            return [material.manifest.clips[row].seconds]
+        spans = sounding_spans(material.signals[row])
+        return [(end - start) / SAMPLE_RATE for start, end, loud in spans if loud]
+
+    turns = np.arange(_HELD_ONE_IN) == 0
+    noises, excerpts = _split_noises(material.noises, rng), _excerpts(material, classes, rng)
+    return Sources(
+        classes,
+        int(np.isin(labels, classes).sum()),
+        [[seconds for row in rows for seconds in durations(row)] for rows in samples],
+        [gap for one in material.recordings for gap in _gaps(one.events)],
+        float(recorded[np.isin(labels, classes)].mean()),
+        Side(mixer(~is_held, noises[0], ~turns), [one for at, one in excerpts if at not in held]),
+        Side(mixer(is_held, noises[1], turns), [one for at, one in excerpts if at in held]),
+        mixer(np.ones(len(labels), bool), material.noises, np.ones(1, bool)),
+    )
+
+
+def _gaps(events: Sequence[Annotation]) -> Iterator[float]:
+    ordered = sorted(events, key=lambda one: (one.label, one.onset))
+    return (two.onset - one.offset for one, two in pairwise(ordered) if one.label == two.label)
+
+
+def held_out_groups(labels: Array, groups: Array, rng: np.random.Generator) -> list[str]:
+    """About a fifth of each class, and never all of one."""
+    names, numbers = np.unique(groups, return_inverse=True)
+    targets = np.unique(labels, return_inverse=True)[1]
+    counts = np.zeros((len(names), targets.max() + 1), int)
+    np.add.at(counts, (numbers, targets), 1)
+    totals = counts.sum(axis=0)
+    held: list[str] = []
+    taken = np.zeros_like(totals)
+    for most in (1.5 / _HELD_ONE_IN, 0.5, 0.8):  # large groups only for a class without others
+        lacking = taken == 0
+        if most > 0.5 and held:
+            break
+        for group in rng.permutation(len(names)):
+            wanted = lacking & (taken < totals / _HELD_ONE_IN) & (counts[group] > 0)
+            fits = (taken + counts[group] <= most * totals)[counts[group] > 0].all()
+            if wanted.any() and fits and names[group] not in held:
+                held.append(str(names[group]))
+                taken += counts[group]
+    return held
+
+
+def _split_noises(
+    noises: Sequence[Noise], rng: np.random.Generator
+) -> tuple[list[Noise], list[Noise]]:
+    """By recording if there are enough of them, or else by time."""
+    stretches = [stretch for noise in noises for stretch in noise.stretches]
+    if len(stretches) >= _HELD_ONE_IN:
+        held = rng.permutation(len(stretches)) % _HELD_ONE_IN == 0
+        return (
+            [Noise([stretches[index]]) for index in np.flatnonzero(~held)],
+            [Noise([stretches[index]]) for index in np.flatnonzero(held)],
+        )
+    parts = [np.split(stretch, [len(stretch) // _HELD_ONE_IN]) for stretch in stretches]
+    training, checking = ([Noise([two[at]]) for two in parts if two[at].any()] for at in (1, 0))
+    return training, checking
+
+
+def _excerpts(
+    material: Material, classes: Sequence[str], rng: np.random.Generator
+) -> list[tuple[str, Excerpt]]:
+    """A bounded sample of the recordings, with each excerpt's group. Rare classes come first."""
+    pieces = [
+        (index, number, annotations)
+        for index, recording in enumerate(material.recordings)
+        for number, annotations in enumerate(_annotations_by_excerpt(recording, classes))
+    ]
+    rarity = {label: 1 / np.count_nonzero(material.labels == label) for label in classes}
+    worth = np.array([sum(rarity.get(one.label, 0) for one in own) for *_, own in pieces])
+    seconds = (
+        np.array([_excerpt_length(material.recordings[at]) for at, *_ in pieces]) / SAMPLE_RATE
+    )
+    order = np.argsort(rng.exponential(size=len(pieces)) / np.where(worth > 0, worth, 1))
+    chosen: list[dict[int, tuple[list[Annotation], float]]] = [{} for _ in material.recordings]
+    for alike in (order[worth[order] > 0], order[worth[order] == 0]):
+        kept = alike[np.cumsum(seconds[alike]) <= _MOST_SECONDS]
+        for index, number, annotations in (pieces[at] for at in kept):
+            chosen[index][number] = annotations, seconds[alike].sum() / seconds[kept].sum()
+
+    def read(index: int) -> list[tuple[str, Excerpt]]:
+        recording, wanted = material.recordings[index], chosen[index]
+        signals = regroup(recording.blocks(), _excerpt_length(recording))
+        return [
+            (recording.group, Excerpt(Scene(signal.copy(), wanted[number][0]), wanted[number][1]))
+            for number, signal in zip(range(max(wanted, default=-1) + 1), signals, strict=False)
+            if number in wanted
+        ]
+
+    return [one for own in ordered_map(read, range(len(chosen))) for one in own]
+
+
+def _excerpt_length(recording: AnnotatedRecording) -> int:
+    count = max(1, round(recording.seconds / _EXCERPT_SECONDS))
+    return int(recording.seconds * SAMPLE_RATE / count) + 2
+
+
+def _annotations_by_excerpt(
+    recording: AnnotatedRecording, classes: Sequence[str]
+) -> Iterator[list[Annotation]]:
+    """The lesser part of a short event that a cut divides is neither an event nor background."""
+    seconds = _excerpt_length(recording) / SAMPLE_RATE
+    found: list[list[Annotation]] = [[] for _ in range(int(recording.seconds / seconds) + 1)]
+    for onset, offset, label in recording.annotations:
+        last = min(int(offset / seconds), len(found) - 1)
+        for number in range(int(onset / seconds), last + 1) if label in (*classes, UNSURE) else ():
+            start, end = max(onset - number * seconds, 0), min(offset - number * seconds, seconds)
+            kept = end - start >= min((offset - onset) / 2, 1)
+            found[number].append(Annotation(start, end, label if kept else UNSURE))
+    return iter(found)

@@ -1,0 +1,58 @@
+"""The time scales of a detector, which follow from how long its training events last."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE
+from earmark.detection.network.architecture import HOPS_A_FRAME
+
+_COARSE_HOP, _FINE_HOP = 256, 128
+_BRIEF_SECONDS = 0.15  # a class with shorter events needs the fine hop
+_TOUCHING_SECONDS, _TOUCHING_SHARE = 0.1, 0.08
+_MOST_SMOOTHING_SECONDS = 0.17
+_TRIM_SHARE, _LONGEST_TRIM_SECONDS = 0.2, 0.15
+_LONGEST_CONTEXT_SECONDS = 0.3
+_LONGEST_SECONDS = (10.0, 60.0)
+
+
+class Timing(NamedTuple):
+    hop: int  # samples between spectra
+    blend: float  # how much of an activity is the output for whole events; the rest is for cores
+    smoothing: list[int]  # for each class, the frames that its activity is averaged over; odd
+    usual: list[float]  # each class's median duration, in seconds
+    longest: float  # seconds after which an event that goes on is reported, and a new one begun
+
+    @classmethod
+    def for_events(cls, durations: Sequence[Sequence[float]], gaps: Sequence[float]) -> "Timing":
+        """`durations` are by class, and `gaps` lie between annotated events of one class."""
+        short, usual, long = np.array([np.quantile(own, (0.25, 0.5, 0.98)) for own in durations]).T
+        hop = _FINE_HOP if short.min() < _BRIEF_SECONDS else _COARSE_HOP
+        # Cores tell touching events apart. Where events stand alone, whole ones are steadier.
+        touching = sum(gap < _TOUCHING_SECONDS for gap in gaps) > _TOUCHING_SHARE * len(gaps)
+        blend, smoothing = (0.2, short / 3) if touching else (0.65, short / 2)
+        frames = np.minimum(smoothing, _MOST_SMOOTHING_SECONDS) * SAMPLE_RATE / hop / HOPS_A_FRAME
+        longest = round(float(np.clip(2 * long.max(), *_LONGEST_SECONDS)), 1)
+        return cls(hop, blend, (frames.astype(int) | 1).tolist(), usual.round(3).tolist(), longest)
+
+    @property
+    def frame(self) -> int:
+        """Samples between the network's outputs."""
+        return self.hop * HOPS_A_FRAME
+
+    @property
+    def context(self) -> float:
+        """Seconds that the second stage hears on each side of an event."""
+        return min(float(np.median(self.usual)) / 3, _LONGEST_CONTEXT_SECONDS)
+
+    def event_around(self, start: float, end: float) -> tuple[float, float]:
+        """The event that a hill of activity stands for: `core_of` undone, as far as it applies."""
+        trim = min(_TRIM_SHARE / (1 - 2 * _TRIM_SHARE) * (end - start), _LONGEST_TRIM_SECONDS)
+        return start - (1 - self.blend) * trim, end + (1 - self.blend) * trim
+
+
+def core_of(onset: float, offset: float) -> tuple[float, float]:
+    """An event's middle. Cores stay apart where their events touch."""
+    trim = min(_TRIM_SHARE * (offset - onset), _LONGEST_TRIM_SECONDS)
+    return onset + trim, offset - trim

@@ -1,0 +1,46 @@
+"""The second stage: a classifier of what the network proposes, and the weight of both opinions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Array
+from earmark.detection.network.proposals import Proposal
+from earmark.detection.network.timing import Timing
+from earmark.features.settings import FrontEnd
+from earmark.methods.robust.system import Robust
+
+NO_EVENT = -1  # the classifier's target for background
+CUES = ("network", "rival", "classifier", "brevity")
+OPINION = CUES.index("classifier")
+_LONGEST_HEARD = 4 * SAMPLE_RATE
+
+
+def untrained_classifier(seed: int) -> Robust:
+    return Robust(centres=2000, balance=0.8, seed=seed)
+
+
+def describe(signal: Array) -> Array:
+    """The features of a proposal, or of the start of a long one."""
+    signal = signal[:_LONGEST_HEARD].astype(np.float32)
+    return FrontEnd().extract(Robust.features, signal - signal.mean())
+
+
+def network_cues(proposal: Proposal, timing: Timing) -> Array:
+    """A row of CUES, without the classifier's opinion."""
+    own = float(np.clip(proposal.activities[proposal.target], 0.01, 0.99))
+    rival = np.delete(proposal.activities, proposal.target).max(initial=0)
+    brevity = np.log(timing.usual[proposal.target] / max(proposal.offset - proposal.onset, 0.01))
+    return np.array([np.log(own / (1 - own)), rival, 0, max(brevity, 0)])
+
+
+def opinions(classifier: Robust, features: Sequence[Array], targets: Array) -> Array:
+    """The classifier's score for each proposal's class, from about -1 to 1."""
+    known = classifier.classes_ == targets[:, None]
+    return np.asarray((classifier.decision_function(features) * known).sum(axis=1))
+
+
+def probabilities(cues: Array, targets: Array, coefficients: Array) -> Array:
+    """`coefficients` holds a weight for each cue, then an offset for each class."""
+    logits = cues @ coefficients[: len(CUES)] + coefficients[len(CUES) :][targets]
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

@@ -1,0 +1,127 @@
+import librosa
+import made
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from earmark.detection.bouts import bouts
+from earmark.detection.events import Event
+from earmark.detection.network.architecture import DELAY, StreamingNetwork, forward, initial_weights
+from earmark.detection.network.hills import Hills
+from earmark.detection.network.proposals import FrameNetwork, Proposer
+from earmark.detection.network.sources import held_out_groups
+from earmark.detection.network.timing import Timing, core_of
+from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, mel_bank
+
+TIMING = Timing(256, 0.0, [1, 5], [0.5, 1.0], 10.0)
+AUDIO = made.scene(9, [(2, made.sound("whistle")), (5, made.sound("knock"))], 0.02)
+
+
+def random_weights(outputs=4):
+    weights = initial_weights(LEVELS, outputs, np.random.default_rng(0))
+    weights[-2] *= 10
+    return weights
+
+
+def test_band_powers_match_librosa():
+    powers = BandMeter(mel_bank(), 256).measure(AUDIO[: 20 * STEP])[0].reshape(-1, BANDS)
+    bank = {"n_mels": BANDS, "fmin": 50, "fmax": 7800, "htk": True, "norm": 1}
+    expected = librosa.feature.melspectrogram(
+        y=AUDIO[: 20 * STEP], sr=made.RATE, n_fft=512, hop_length=256, pad_mode="reflect", **bank
+    )
+    np.testing.assert_allclose(powers, expected.T[:-1], rtol=2e-3)
+
+
+def test_levels_do_not_depend_on_gain():
+    loud, quiet = (
+        levels(*BandMeter(mel_bank(), 128).measure(gain * AUDIO[: 40 * STEP])) for gain in (1, 0.2)
+    )
+    np.testing.assert_allclose(loud, quiet, atol=0.01)
+
+
+def test_detection_runs_the_network_that_training_differentiates():
+    from earmark.detection.network import fitting
+
+    heard = np.random.default_rng(1).standard_normal((12, 8, BANDS, LEVELS), np.float32)
+    network = StreamingNetwork(random_weights())
+    found = np.concatenate([network(steps) for steps in np.split(heard, [1, 7])])
+    expected = forward(
+        random_weights(), heard.reshape(1, -1, BANDS, LEVELS), fitting.convolve, np.maximum
+    )
+    np.testing.assert_allclose(found.reshape(-1, 4), expected[0], atol=1e-4)
+
+
+def test_an_output_hears_the_frame_that_it_describes_and_none_that_is_still_to_come():
+    heard = np.zeros((12, 8, BANDS, LEVELS), np.float32)
+    before = StreamingNetwork(random_weights())(heard).reshape(-1, 4)
+    heard[3, 0] = 1
+    changed = (StreamingNetwork(random_weights())(heard).reshape(-1, 4) != before).any(axis=1)
+    assert not changed[:12].any()
+    assert changed[12 + DELAY]
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(0, len(AUDIO)), max_size=60))
+def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
+    def found(blocks):
+        heard = Proposer(FrameNetwork(mel_bank(), random_weights(), TIMING)).search(blocks)
+        heard = [one for one in heard if isinstance(one, tuple)]
+        return [(*one[:3], one.activities.tobytes(), one.signal.tobytes()) for one in heard]
+
+    assert len(found([AUDIO])) > 1
+    assert found(np.split(AUDIO, sorted(cuts))) == found([AUDIO])
+
+
+@pytest.mark.parametrize("length", [1, 2, 300, STEP, 5000])
+def test_proposals_lie_within_a_stream_of_any_length(length):
+    weights = random_weights()
+    weights[-1] += 30
+    found = FrameNetwork(mel_bank(), weights, TIMING).propose(AUDIO[:length])
+    assert [one[:2] for one in found] == [pytest.approx((0, length / made.RATE), abs=1e-4)] * 2
+
+
+@given(st.lists(st.sampled_from([0, 0.03, 0.1, 0.3, 0.6, 1]), max_size=60), st.integers(0, 60))
+def test_hills_cover_all_sure_frames_once_and_keep_their_promise(activity, cut):
+    hills, cores, activity = Hills(longest=7), [], np.array(activity, float).reshape(-1, 1)
+    for part in np.split(activity, [cut]):
+        promised = hills.earliest
+        cores += (new := list(hills.advance(part)))
+        assert all(core.start >= promised for core in new)
+    frames = [at for core in [*cores, *hills.finish()] for at in range(core.start, core.end)]
+    assert frames == sorted(set(frames))
+    assert set(np.flatnonzero(activity == 1)) <= set(frames) <= set(np.flatnonzero(activity > 0.05))
+
+
+def test_a_long_faint_lead_in_does_not_dilute_an_event():
+    activity = np.r_[np.full(500, 0.13), np.full(15, 0.95), 0].reshape(-1, 1)
+    *_, core = Hills(longest=312).advance(activity)
+    assert (core.start, core.end, core.continues) == (500, 515, False)
+
+
+@given(st.floats(0, 100), st.floats(0.02, 30))
+def test_a_core_gives_back_its_event(onset, seconds):
+    event = onset, onset + seconds
+    assert TIMING.event_around(*core_of(*event)) == pytest.approx(event)
+
+
+@given(st.integers(0, 99), st.integers(1, 30))
+def test_held_out_groups_leave_some_of_each_class(seed, count):
+    rng = np.random.default_rng(seed)
+    labels, groups = rng.integers(3, size=90), rng.integers(count, size=90).astype(str)
+    held = np.isin(groups, held_out_groups(labels, groups, rng))
+    shares = [held[labels == label].mean() for label in range(3)]
+    assert max(shares) <= (0.5 if count > 3 else 0.8)
+    assert count < 2 or min(shares) > 0
+
+
+def event(onset, offset, label="a", score=0.5):
+    return Event(onset, offset, label, score, np.zeros(1, np.float32))
+
+
+def test_bouts_join_one_class_and_come_out_once_nothing_can_join_them():
+    found = [event(0, 1), event(1, 2, "b"), 1.2, event(1.4, 2, score=0.9), 2.4, 2.6, event(9, 10)]
+    stream = iter(found)
+    joined = bouts(stream, gap=0.5)
+    assert [next(joined), next(joined)] == [event(0, 2, score=0.9), event(1, 2, "b")]
+    assert list(stream) == [event(9, 10)]
