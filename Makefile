@@ -25,7 +25,7 @@ bench: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint envs/requirements.txt --group bench
 	$(BIN)/python benchmarks/run.py $(if $(AUDIO),"$(AUDIO)")
 
-# Starts a one-node Slurm of its own, so it needs root and Slurm's packages: see docs/workflow.md.
+# Starts a one-node Slurm of its own, so it needs root and Slurm's packages: see docs/clusters.md.
 slurm-test: $(INSTALLED)
 	tests/cluster/compare_with_local.sh
 
