@@ -144,7 +144,7 @@ def material_of(
                 augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
                 for copy in range(1, copies + 1)
             )
-            return [system.front_end.extract(system.features, one) for one in (signal, *altered)]
+            return [system.extract(one) for one in (signal, *altered)]
 
         bar, by_clip = Bar("Features", len(manifest), reading.progress), []
         for own in forked_map(features, len(manifest)):

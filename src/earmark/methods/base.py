@@ -51,6 +51,10 @@ class System(ABC):
     front_end: FrontEnd = field(default_factory=FrontEnd)
     seed: int = 0
 
+    def extract(self, signal: Array) -> Array:
+        """The features that it learns from and scores, of a 16 kHz signal."""
+        return self.front_end.extract(self.features, signal)
+
     def fit(
         self,
         clips: Clips,

@@ -48,9 +48,7 @@ def with_background_class(material: Material, system: System) -> Material:
             augmented_copy(signal, f"generated {number}", copy, material.noises, system.seed).signal
             for copy in range(1, len(material.copies))
         )
-        return signal, *(
-            system.front_end.extract(system.features, one) for one in (signal, *altered)
-        )
+        return signal, *(system.extract(one) for one in (signal, *altered))
 
     signals, *copies = zip(*forked_map(make, _CLIPS), strict=True)
     like = replace(manifest.clips[0], label=BACKGROUND, path=GENERATED, span="", source="")

@@ -146,7 +146,7 @@ class Model:
         return replace(self, slope=slope, offsets={}, thresholds=by_class, notes=notes)
 
     def features(self, signal: Array) -> Array:
-        return self.system.front_end.extract(self.system.features, signal)
+        return self.system.extract(signal)
 
     def probabilities(self, clips: Clips) -> Array:
         """Shaped (clips, classes), from each clip's `features`."""

@@ -44,7 +44,7 @@ def _node_filters(system: Asst) -> Figure:
 
 def _filtered_spectrogram(system: Asst, signal: Array, label: str) -> Figure:
     """One clip before and after the filter of the last node that its class reaches."""
-    spectra = system.front_end.extract(system.features, signal)
+    spectra = system.extract(signal)
     node = np.flatnonzero(system.sides_[:, system.classes_.tolist().index(label)])[-1]
     figure = new_figure(7.6, 3.0)
     before, after = figure.subplots(1, 2, sharey=True)

@@ -108,7 +108,7 @@ class Asst(System):
     def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
         """Self-train, and keep what was learned. Nothing checks that it helped."""
         moments, accepted = self.moments_.copy(), np.zeros(len(self.classes_), int)
-        clips = (self.front_end.extract(self.features, signal) for signal in heard)
+        clips = (self.extract(signal) for signal in heard)
         count = sum(1 for _ in self.self_train(clips, moments, accepted))
         if not accepted.any():
             return Adaptation(None, f"none of the {count} sounds was confident enough.")
