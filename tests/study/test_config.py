@@ -37,6 +37,15 @@ def plan(tmp_path, text, **overrides):
         (VALID + "systems: {sep: {sigmaa: 1}}", "systems.sep.sigmaa: .* Did you mean 'sigma'"),
         (VALID + "systems: {sep: {C: -1}}", "systems.sep.C: .* greater than 0"),
         (VALID + "systems: {a: {fuse: [a, sep]}}", "built from itself"),
+        (VALID + "systems: {sep: {sweep: {C: 1}}}", "systems.sep.sweep.C: give a list"),
+        (VALID + "systems: {sep: {sweep: [C]}}", "systems.sep.sweep: give each setting a list"),
+        (VALID + "systems: {sep: {sweep: {C: [1, -1]}}}", "sep-C=-1.C: .* greater than 0"),
+        (VALID + "systems: {sep: {sweep: {C: [0.1, 0.10]}}}", "sep-C=0.1 twice"),
+        (VALID + f"systems: {{sep: {{sweep: {{seed: {[*range(101)]}}}}}}}", "101 combinations"),
+        (
+            VALID + "systems: {sep: {sweep: {C: [2]}}, a: {fuse: [sep, mfcc]}}",
+            "one of its variants, such as sep-C=2",
+        ),
         (VALID.replace("mfcc", "mfc"), "Did you mean 'mfcc'"),
         (VALID.replace("n_0dB", "wind_0dB"), "unknown noise 'wind'"),
         (VALID.replace("n_0dB", "rt60_99s"), "no simulated room has that RT60"),
@@ -87,6 +96,33 @@ def test_hierarchical_fusion_follows_equations_2_and_3(tmp_path):
     assert found.systems["hierarchical_fusion"].trained == pytest.approx(
         {"sep": 0.2, "mfcc": 0.2, "gfcc": 0.6}
     )
+
+
+def test_a_sweep_equals_its_variants_written_out(tmp_path):
+    systems = """systems:
+  sep: {finder: network, sweep: {front_end: {hop: [64, 128]}, C: [1e-1, 2], finder.effort: [0.5]}}
+  written: {method: sep, C: 2, front_end: {hop: 64}, finder: {name: network, effort: 0.5}}
+"""
+    found, name = plan(tmp_path, VALID + systems), "sep-C=2-finder.effort=0.5-front_end.hop=64"
+    design, written = found.designs["e"], found.systems["written"]
+    assert found.systems[name] == dataclasses.replace(written, trained={name: 1})
+    assert {cell.system for cell in design.cells} == {*design.sweeps, "mfcc"}
+    assert list(design.sweeps.values()) == [
+        {"of": "sep", "settings": {"C": c, "finder.effort": 0.5, "front_end.hop": hop}}
+        for c in (0.1, 2)
+        for hop in (64, 128)
+    ]
+
+
+def test_a_claim_about_a_sweep_is_checked_for_each_variant(tmp_path):
+    claims = """claims: [{claim: x, better: sep@clean, than: mfcc},
+        {claim: y, better: sep-C=2, than: sep}], test:"""
+    found = plan(tmp_path, VALID.replace("test:", claims) + "systems: {sep: {sweep: {C: [1, 2]}}}")
+    assert [claim[:3] for claim in found.designs["e"].claims] == [
+        ("x", "sep-C=1@clean", "mfcc"),
+        ("x", "sep-C=2@clean", "mfcc"),
+        ("y", "sep-C=2", "sep-C=1"),
+    ]
 
 
 def test_the_public_study_never_trains_in_its_unseen_noises():

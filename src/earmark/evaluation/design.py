@@ -1,7 +1,7 @@
 """An experiment spelled out as plain data, for the jobs that summarise it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from earmark.evaluation.tasks.base import TASKS
@@ -37,6 +37,8 @@ class Design:
     seen: list[Cell]  # cells whose training heard other stretches of their test noise
     claims: list[Claim]
     in_scenes: bool = False  # its events are clips laid in noise
+    # For each system that is a variant of a sweep: {"of": base, "settings": {setting: value}}.
+    sweeps: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Design":

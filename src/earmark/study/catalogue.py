@@ -15,7 +15,8 @@ from earmark.methods.registry import METHODS, Spec, describe
 from earmark.scenes.names import AUGMENTED
 from earmark.study.config import ConditionName, Names, Study
 from earmark.study.fingerprints import digest
-from earmark.study.reading import Strict, read_yaml, validated
+from earmark.study.reading import Strict, merged, read_yaml, validated
+from earmark.study.sweeps import variants
 
 _KINDS = {"method", "fuse", "adapt"}
 
@@ -75,10 +76,21 @@ class Catalogue:
             )
         self._recipes: dict[str, Recipe] = {}
         self._resolving: set[str] = set()
+        self.sweeps: dict[str, dict[str, Any]] = {}  # each variant's base, and its settings
         for name in study.systems:
-            self[name]
+            self._add_variants(name)
+        self.configured = {one: self[one] for name in study.systems for one in self.named(name)}
+
+    def named(self, name: str) -> list[str]:
+        """The systems that `name` stands for: its variants if it is swept, or else itself."""
+        return [one for one, sweep in self.sweeps.items() if sweep["of"] == name] or [name]
 
     def __getitem__(self, name: str) -> Recipe:
+        if (first := self.named(name)[0]) != name:
+            raise EarmarkError(
+                f"{name} is swept, so it cannot be fused, adapted or deployed as a whole. "
+                f"Name one of its variants, such as {first}."
+            )
         if name not in self._entries:
             raise EarmarkError(unknown("system", name, self._entries))
         if name not in self._recipes:
@@ -96,7 +108,17 @@ class Catalogue:
 
     def with_features(self, features: str) -> Recipe:
         """A system whose `features` have this name."""
-        return next(self[name] for name in self._study.systems if self[name].features == features)
+        return next(one for one in self.configured.values() if one.features == features)
+
+    def _add_variants(self, name: str) -> None:
+        entry = self._entries[name] = dict(self._entries[name])
+        if not (sweep := entry.pop("sweep", None)):
+            return
+        if "finder" in entry:
+            entry["finder"] = _name_shorthand(entry["finder"])
+        for variant in variants(name, sweep):
+            self._entries[variant.name] = merged(entry, variant.changes)
+            self.sweeps[variant.name] = {"of": name, "settings": variant.settings}
 
     def _trained(self, name: str, entry: dict[str, Any]) -> Recipe:
         study, at, settings = self._study, ("systems", name), dict(entry)

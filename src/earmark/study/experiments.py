@@ -1,6 +1,7 @@
 """From an experiment's config to its cells and claims."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.evaluation.design import Cell, Claim, Design
@@ -20,10 +21,11 @@ def design(
         if corpus not in study.corpora:
             raise EarmarkError(unknown("corpus", corpus, study.corpora))
     target = study.corpora[experiment.corpus].target
+    compared = [one for name in experiment.systems for one in systems.named(name)]
     cells = list(
         dict.fromkeys(
             Cell(system, used := systems[system].train or train, used if test == MATCHED else test)
-            for system in experiment.systems
+            for system in compared
             for train in experiment.train
             for test in experiment.test
         )
@@ -43,7 +45,7 @@ def design(
     if in_scenes and not all(test_noises.values()):
         raise EarmarkError("scenes are clips laid in a noise. Name one in every test condition.")
     if task == "events" and (
-        experiment.split.shots or any(systems[system].stream for system in experiment.systems)
+        experiment.split.shots or any(systems[system].stream for system in compared)
     ):
         raise EarmarkError("an experiment on events takes no shots or adapting systems.")
     return Design(
@@ -54,8 +56,13 @@ def design(
         matched=experiment.test == [MATCHED],
         noisy_tests=[test for test, noise in test_noises.items() if noise],
         seen=[cell for cell in cells if test_noises[cell.test] in heard[cell]],
-        claims=[one for claim in experiment.claims for one in _claims(claim, cells, task, target)],
+        claims=[
+            one
+            for claim in experiment.claims
+            for one in _claims(claim, cells, task, target, systems)
+        ],
         in_scenes=in_scenes,
+        sweeps={name: systems.sweeps[name] for name in compared if name in systems.sweeps},
     )
 
 
@@ -100,7 +107,7 @@ def require_sources(condition: Condition, study: Study) -> None:
 
 
 def _claims(
-    claim: config.Claim, cells: list[Cell], task: str, target: str | None
+    claim: config.Claim, cells: list[Cell], task: str, target: str | None, systems: Catalogue
 ) -> Iterator[Claim]:
     metric = claim.metric or TASKS[task].tabled(target)[0]
     valid = [name for name, one in metrics_of(task, target).items() if not one.is_detail]
@@ -109,17 +116,25 @@ def _claims(
             f"the claim '{claim.claim}' uses {metric}, but this experiment has only "
             f"{', '.join(valid)}. Choose one of those, or give the corpus a target."
         )
-    for rival in claim.than:
-        better, worse = _select(claim.better, cells), _select(rival, cells)
+    rivals = [one for rival in claim.than for one in _each_variant(rival, systems)]
+    for favourite, rival in product(_each_variant(claim.better, systems), rivals):
+        if favourite == rival and rival not in claim.than:  # one variant against the rest
+            continue
+        better, worse = _select(favourite, cells), _select(rival, cells)
         shared = [test for test in better if test in worse]
         tests = claim.test or shared
         if not tests or set(tests) - set(shared):
             raise EarmarkError(
-                f"the claim '{claim.claim}' names a condition that {claim.better} and {rival} "
+                f"the claim '{claim.claim}' names a condition that {favourite} and {rival} "
                 "are not both tested in. Add it to the experiment's `test`."
             )
         pairs = [(better[test], worse[test]) for test in tests]
-        yield Claim(claim.claim, claim.better, rival, metric, pairs)
+        yield Claim(claim.claim, favourite, rival, metric, pairs)
+
+
+def _each_variant(selector: str, systems: Catalogue) -> list[str]:
+    system, at, train = selector.partition("@")
+    return [f"{one}{at}{train}" for one in systems.named(system)]
 
 
 def _select(selector: str, cells: list[Cell]) -> dict[str, Cell]:

@@ -27,8 +27,8 @@ class Plan:
         with _within(str(files[-1])):
             self.systems = Catalogue(study)
             self._require_noises("augmentation", study.augmentation.noises)
-            for name in study.systems:
-                self._require_noises(f"systems.{name}", self.systems[name].noises or [])
+            for name, recipe in self.systems.configured.items():
+                self._require_noises(f"systems.{name}", recipe.noises or [])
         self.inventory = Inventory(study)
         # Sorted, so that the order of keys in the config changes nothing.
         order = sorted(study.experiments, key=lambda name: (study.experiments[name].corpus, name))

@@ -15,6 +15,8 @@ from earmark.storage.text import read_text
 
 Schema = TypeVar("Schema")
 MAX_CONFIG_MEGABYTES = 1
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_CONSTANTS = {"true": True, "false": False, "null": None}
 
 
 class Strict(BaseModel):
@@ -67,6 +69,19 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
         nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
         result[key] = merged(result[key], value) if nested else value
     return result
+
+
+def typed(value: Any) -> Any:
+    """For settings that have no schema: text that reads as a number, true, false or null is one."""
+    if isinstance(value, Mapping):
+        return {key: typed(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [typed(one) for one in value]
+    if not isinstance(value, str):
+        return value
+    if _NUMBER.fullmatch(value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    return _CONSTANTS.get(value.lower(), value)
 
 
 def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema:
