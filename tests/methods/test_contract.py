@@ -53,6 +53,16 @@ def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_pat
     )
 
 
+def test_robust_refuses_frames_and_vectors_of_another_length():
+    rows, labels = np.random.default_rng(0).normal(size=(8, 1, 6)), [0, 1] * 4
+    system, frames = METHODS["robust"]().fit(rows, labels), np.tile(rows, (1, 3, 1))
+    for wrong in (frames, np.tile(rows, 2)):
+        with pytest.raises(EarmarkError, match=r"needs \(1, 6\)"):
+            system.predict(wrong)
+    with pytest.raises(EarmarkError, match="pool its frames"):
+        system.fit(frames, labels)
+
+
 @pytest.mark.parametrize("method", ["robust", "sep", "asst"])
 def test_files_of_format_1_give_the_scores_that_they_gave_when_written(method):
     expected = json.loads((FIXTURES / "format1.json").read_text())[method]

@@ -136,6 +136,19 @@ class System(ABC):
         vars(self).update({name: array for name, array in learned.items() if name[-1] == "_"})
 
 
+def one_row_each(clips: Clips, width: int | None = None) -> Array:
+    """The features of a method that takes one vector a clip, shaped (clips, width)."""
+    rows = list(clips)
+    width = width or np.shape(rows[0])[-1]
+    for row in rows:
+        if np.shape(row) != (1, width):
+            raise EarmarkError(
+                f"a clip's features are shaped {np.shape(row)}, and this method needs "
+                f"(1, {width}). Give every clip one vector of the same length: pool its frames."
+            )
+    return np.array(rows, np.float32).reshape(-1, width)
+
+
 def batches(clips: Iterable[Array], size: int) -> Iterator[list[Array]]:
     stream = iter(clips)
     while batch := list(islice(stream, size)):

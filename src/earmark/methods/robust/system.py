@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge, Gt, Interval
 
 from earmark.arrays import Array, Signal
-from earmark.methods.base import Adaptation, Clips, Examples, System
+from earmark.methods.base import Adaptation, Clips, Examples, System, one_row_each
 from earmark.methods.material import Material
 from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
 from earmark.methods.robust.stability import stable_directions
@@ -39,7 +39,7 @@ class Robust(System):
 
     def _fit(self, examples: Examples) -> None:
         clips, targets, _, originals = examples
-        whole = np.concatenate(list(clips), dtype=np.float32)
+        whole = one_row_each(clips)
         self.mean_ = whole.mean(axis=0, dtype=np.float64).astype(np.float32)
         whole -= self.mean_
         self.scale_ = 1 / np.maximum(np.sqrt(_mean_squares(whole)), _LEAST_SPREAD)
@@ -113,8 +113,7 @@ class Robust(System):
         return stored, float(products + stored * len(self.classes_))
 
     def _views(self, clips: Clips) -> tuple[Array, Array]:
-        rows = np.array([clip[0] for clip in clips], np.float32).reshape(-1, len(self.mean_))
-        whole = (rows - self.mean_) * self.scale_
+        whole = (one_row_each(clips, len(self.mean_)) - self.mean_) * self.scale_
         return whole, whole @ self.projection_
 
     def _gain(self, points: Array) -> float:
