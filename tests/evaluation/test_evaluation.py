@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_curve
 
 from earmark.corpus.splits import Fold, Folds
+from earmark.errors import EarmarkError
 from earmark.evaluation.adapting import stream_halves
 from earmark.evaluation.design import Cell, Claim, Design
 from earmark.evaluation.scores import Scores, score_folds
@@ -83,6 +84,13 @@ def test_no_interval_is_a_point_because_no_error_occurred():
 def test_a_rate_from_one_place_has_the_tabulated_poisson_limits(count, limits):
     found = Estimate.rate(np.full(1001, count / 2), count, hours=2).interval()
     assert (2 * found.ci_low, 2 * found.ci_high) == pytest.approx(limits, abs=1e-3)
+
+
+def test_a_target_that_no_fold_tests_is_named(tmp_path):
+    manifest, file = made.manifest(list("ababc")), tmp_path / "scores.csv"
+    Scores(list("abc"), np.ones(4, int), np.arange(4), np.eye(4, 3)).save(file, manifest)
+    with pytest.raises(EarmarkError, match="no clip of the target 'c' is tested"):
+        ClipTask(manifest, "c", True, {}, 0).measure(file)
 
 
 def test_claims_get_paired_verdicts(tmp_path):

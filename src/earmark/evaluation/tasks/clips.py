@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from earmark.arrays import Array
+from earmark.errors import EarmarkError
 from earmark.evaluation.metrics import metrics_of
 from earmark.evaluation.scores import Scores
 from earmark.evaluation.tasks.base import Measured, Task
@@ -23,6 +24,12 @@ class ClipTask(Task):
 
     def measure(self, file: str) -> dict[str, Measured]:
         scores, found = Scores.load(file), {}
+        if self.target and self.target not in self.manifest.labels[scores.rows]:
+            raise EarmarkError(
+                f"no clip of the target '{self.target}' is tested, so it has no EER. It must lie "
+                "in several groups and folds, or in the test corpus. Add recordings of it, or "
+                "remove `target` from the corpus."
+            )
         seconds = self.manifest.column("seconds")[scores.rows]
         whole = self._tallies(scores, np.ones(len(seconds), bool))
         for name, metric in metrics_of("clips", self.target).items():
