@@ -10,6 +10,7 @@ import soxr
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
 from earmark.audio.decode import open_recording
+from earmark.audio.listening import Listening
 from earmark.audio.recording import Recording
 from earmark.errors import EarmarkError
 
@@ -36,6 +37,15 @@ def read_spans(path: Path, spans: Sequence[Span]) -> list[DecodedClip | str]:
     """One clip for each span or, where that span is unusable, the reason."""
     with open_recording(path) as recording:
         return _cut(recording, spans)
+
+
+def read_spans_as_heard(
+    path: Path, spans: Sequence[Span], channel: int | None
+) -> list[DecodedClip | str]:
+    """The same, from the audio that `detect` hears: damage elsewhere in the file is no fault."""
+    with open_recording(path) as recording:
+        blocks = (block[:, None] for block in Listening(str(path), recording, channel))
+        return _cut(Recording(SAMPLE_RATE, 1, blocks), spans)
 
 
 def whole_clip(recording: Recording) -> Signal:

@@ -1,6 +1,7 @@
 """The verbs that run a model on audio."""
 
 import os
+import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -19,6 +20,7 @@ class Style(StrEnum):
     csv = "csv"
     jsonl = "jsonl"
     audacity = "audacity"
+    raven = "raven"
 
 
 def predict(model: Model, paths: Paths, rate: Rate = 16_000) -> None:
@@ -39,6 +41,16 @@ def detect(
     ] = None,
     background: Background = None,
     merge_gap: MergeGap = None,
+    report: Annotated[
+        str | None, Option(metavar="PAGE.html", help="Write a page on which to review the events.")
+    ] = None,
+    clock: Annotated[
+        bool, Option("--clock", help="Add the time of day, by the recorder's stamp or live.")
+    ] = False,
+    start: Annotated[
+        str | None,
+        Option(help="When the one recording began, as 2027-01-01T23:00. Implies --clock."),
+    ] = None,
     clips: Annotated[str | None, Option(help="Save each event as a WAV in this folder.")] = None,
     timelines: Annotated[str | None, Option(help="Draw each recording in this folder.")] = None,
     rate: Rate = 16_000,
@@ -50,7 +62,7 @@ def detect(
     """Find events in long recordings or a live stream, which Ctrl-C ends."""
     if style == Style.audacity and (len(paths) > 1 or Path(paths[0]).is_dir()):
         raise EarmarkError("an Audacity label track belongs to one recording. Name a single file.")
-    faults, stop = Faults(), Stop()
+    faults, stop, clock = Faults(), Stop(), clock or start is not None
     events = earmark.detect(
         model,
         paths,
@@ -60,15 +72,20 @@ def detect(
         threshold=threshold,
         background=background,
         merge_gap=merge_gap,
+        clock=clock,
+        start=start,
+        report=report,
         clips=clips,
         timelines=timelines,
         on_error=faults.note,
         stop=stop,
     )
     with stop.on_signals():
+        if report:  # the page is still wanted if `head` has seen enough
+            signal.signal(signal.SIGPIPE, signal.SIG_IGN)
         try:
-            printing.print_events(events, style)
-        except BrokenPipeError:  # the Ctrl-C ended our reader too; clips and pictures remain
+            printing.print_events(events, style, clock)
+        except BrokenPipeError:  # our reader has gone, as after Ctrl-C; what we save remains
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            printing.print_events(events, style)
+            printing.print_events(events, style, clock)
     faults.finish()

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +19,8 @@ from earmark.console import Bar, say
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import file_digest, ingest
 from earmark.corpus.labels import BACKGROUND, background_classes
-from earmark.corpus.listing import CorpusSource
+from earmark.corpus.listing import CorpusSource, classes_of
+from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
 from earmark.errors import raise_all
 from earmark.methods.base import System
 from earmark.methods.material import Material
@@ -33,6 +35,7 @@ from earmark.storage.ragged import Ragged
 
 Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label
 Corpora: TypeAlias = Corpus | Sequence[Corpus]
+_ENOUGH_CLIPS = 15  # of a class
 
 
 def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSource:
@@ -45,6 +48,8 @@ def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSo
 
 def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
     """What was made of rows that could be meant otherwise."""
+    if entries[0].verdict:
+        return
     if any(entry.end is not None and not entry.annotated for entry in entries):
         yield (
             f"The spans in {corpus} are taken as clips. If it names every event in its "
@@ -77,14 +82,20 @@ class Reading:
         several = [corpora] if isinstance(corpora, str | os.PathLike | Mapping) else corpora
         with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
             entries: list[Entry] = []
+            rounds: list[Path] = []
             for corpus in several:
                 if isinstance(corpus, Mapping):
                     entries += self._saved(corpus, Path(tempfile.mkdtemp(dir=scratch)))
+                    continue
+                if holds_verdicts(Path(corpus)):
+                    rounds.append(Path(corpus))
                     continue
                 own = source_of(corpus, self.groups, self.annotated).entries()
                 for warning in assumptions(corpus, own) if self.progress else ():
                     say(warning)
                 entries += own
+            if rounds:  # read together, since a later one may correct an earlier
+                entries += self._reviewed(rounds, entries)
             raise_all(
                 [
                     f"{file}: it is both an annotated recording and a clip. Keep it in one corpus."
@@ -93,6 +104,20 @@ class Reading:
                 ]
             )
             yield entries, Path(scratch)
+
+    def _reviewed(self, rounds: Sequence[Path], others: Sequence[Entry]) -> list[Entry]:
+        verdicts = read_verdicts(rounds)
+        annotated = {file.resolve() for file, own in by_file(others).items() if own[0].annotated}
+        kept = [entry for entry in verdicts if entry.file not in annotated]
+        if self.progress:
+            counts = Counter(entry.verdict for entry in kept)
+            used = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+            say(f"Verdicts used: {used or 'none'}.")
+            if len(kept) < len(verdicts):
+                say("Those on annotated recordings are left out, since their labels say more.")
+            for warning in _thin_classes(kept, others):
+                say(warning)
+        return kept
 
     def _saved(self, corpus: Mapping[str, Audio], folder: Path) -> Iterator[Entry]:
         """Arrays become files, so that they meet the checks that files do."""
@@ -103,6 +128,28 @@ class Reading:
                 samples = np.concatenate(list(recording.blocks))
                 soundfile.write(file, samples, recording.rate, "FLOAT")
             yield Entry(file, clip.name, str(label), where=f"{clip.name} of '{label}'")
+
+
+def _thin_classes(verdicts: Sequence[Entry], others: Sequence[Entry]) -> Iterator[str]:
+    """A class that only verdicts name may be a slip of the keyboard, and is seldom well fed."""
+    counts = Counter(entry.label for entry in verdicts)
+    known = {*classes_of(others), *background_classes(classes_of([*others, *verdicts]))}
+    for label in sorted(counts.keys() - known) if others else ():
+        if counts[label] < _ENOUGH_CLIPS:
+            yield (
+                f"Warning: '{label}' is a new class, with {counts[label]} of the {_ENOUGH_CLIPS} "
+                f"or so clips that one needs. Add more, or mark them {WRONG}."
+            )
+
+
+def _with_wrong_hits_placed(
+    entries: Sequence[Entry], background: str | Sequence[str] | None
+) -> list[Entry]:
+    """Wrong hits join the corpus's own background class, if its name shows that it has one."""
+    named = background_classes(classes_of(one for one in entries if one.verdict != WRONG))
+    chosen = [background] if isinstance(background, str) else background or named
+    home = next((label for label in named if label in chosen), BACKGROUND)
+    return [replace(one, label=home) if one.verdict == WRONG else one for one in entries]
 
 
 def with_files_heard(model: Model, files: Iterable[Path]) -> Model:
@@ -130,11 +177,13 @@ def material_of(
     noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reading.entries(corpora) as (entries, scratch):
+        entries = _with_wrong_hits_placed(entries, background)
         manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
         if background is None:
             background = background_classes(manifest.classes)
         background = require_classes(background, manifest.classes)
-        if recordings and BACKGROUND in manifest.classes:  # what lies between their events
+        # What lies between annotated events, and a wrong hit, can never be an event.
+        if (recordings or WRONG in manifest.column("verdict")) and BACKGROUND in manifest.classes:
             background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
         signals = Ragged(scratch / "audio.npy")
 

@@ -1,36 +1,30 @@
 """`earmark detect`."""
 
-import io
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.export import file_name, write_audio
+from earmark.audio.clock import Clock, LiveClock, given_start
+from earmark.audio.export import file_name
 from earmark.audio.listening import Listening
+from earmark.audio.stamps import recorder_stamp
 from earmark.audio.stopping import Stop
-from earmark.commands.inputs import (
-    STDIN,
-    Audio,
-    OnError,
-    PathLike,
-    as_model,
-    inputs,
-    listen,
-    report,
-)
-from earmark.detection.events import Event
+from earmark.commands.detections import Detection
+from earmark.commands.inputs import STDIN, Audio, Input, OnError, PathLike, as_model, inputs, listen
+from earmark.commands.inputs import report as report_fault
+from earmark.commands.saving import ClipFolder, Folder
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
-from earmark.storage.atomic import atomic
 
-_CLIP_NAME = re.compile(r"[\w-]+-\d{6,}\.\d\d-[\w-]+\.wav")
+if TYPE_CHECKING:
+    from earmark.review.collecting import Review
 
 
 def detect(
@@ -43,101 +37,140 @@ def detect(
     threshold: float | None = None,
     background: list[str] | None = None,
     merge_gap: float | None = None,
+    clock: bool = False,
+    start: datetime | str | None = None,
     clips: PathLike | None = None,
     timelines: PathLike | None = None,
+    report: PathLike | None = None,
     on_error: OnError = None,
     stop: Stop | None = None,
-) -> Iterator[Event]:
+) -> Iterator[Detection]:
     """Yield each event as soon as it has ended, from files, folders, arrays or binary streams.
 
     `rate` and `channels` describe arrays and raw PCM. `threshold` and `background` replace the
     model's own. `clips` and `timelines` are folders for a WAV an event and a picture a recording.
+    `report` is a page on which to review the events, and is written when the iteration ends.
     `merge_gap` joins events of one class that are at most so many seconds apart.
+    An event's `time` of day counts from `start`, the recorder's stamp or the live clock. With
+    `clock`, a recording that has none of these is a fault.
     `channel`, counted from 1, is heard in place of the mix. Damaged and dead stretches raise
     EarmarkError, or go to `on_error`, after that recording's events. `stop` ends the audio early.
     """
     if merge_gap is not None and not merge_gap >= 0:
         raise EarmarkError(f"a merge gap of {merge_gap} s is impossible. Give 0 or more.")
+    began = None if start is None else given_start(start)
+    model_name = "" if isinstance(model, Model) else Path(model).name
     model = as_model(model)
     if background is not None:
         model = model.with_background(background)
     if threshold is not None:
         model = replace(model, thresholds=dict.fromkeys(model.classes, threshold))
-    for folder in filter(None, (clips, timelines)):
-        _prepare_folder(Path(folder))
+    search = _Search(model, merge_gap, channel, clock, began, on_error, stop)
+    if report:
+        from earmark.review.page import require_replaceable
+
+        require_replaceable(Path(report))
+        Folder(Path(report).parent, on_error)
+    search.clips = ClipFolder(Path(clips), search.fault) if clips else None
+    search.timelines = Folder(Path(timelines), search.fault) if timelines else None
+    sources = inputs(audio, rate, channels, search.fault, search.is_output)
+    if began:
+        sources = _only(sources)
     # Compile and load now, so that a live stream's first event is not late.
     model.probabilities([model.features(np.ones(SAMPLE_RATE, np.float32))])
 
-    def search_all() -> Iterator[Event]:
-        sources = inputs(audio, rate, channels, on_error, lambda file: _is_saved_clip(file, clips))
-        with threadpool_limits(1):
-            for recording in listen(sources, on_error, channel=channel, stop=stop):
-                yield from _search(model, recording, merge_gap, clips, timelines, on_error)
+    def search_all() -> Iterator[Detection]:
+        with threadpool_limits(1), ExitStack() as stack:
+            if report:
+                from earmark.review.page import reviewing
+
+                page = reviewing(Path(report), model, model_name, channel, merge_gap)
+                search.review = stack.enter_context(page)
+            yield from search.through(sources)
 
     return search_all()
 
 
-def _search(
-    model: Model,
-    recording: Listening,
-    merge_gap: float | None,
-    clips: PathLike | None,
-    timelines: PathLike | None,
-    on_error: OnError,
-) -> Iterator[Event]:
-    stem = "stdin" if recording.name == STDIN else file_name(Path(recording.name).stem)
-    blocks, found, timeline = iter(recording), [], None
-    if timelines:
-        from earmark.report.timeline import Timeline  # matplotlib is slow to import
-
-        timeline = Timeline()
-        blocks = timeline.tap(blocks)
-    for event in model.detect(blocks, merge_gap):
-        if clips:
-            name = f"{stem}-{event.onset:09.2f}-{file_name(event.label)}"
-            with _saving(Path(clips), name, "wav", on_error) as file:
-                write_audio(file, event.signal)
-        if timeline:
-            found.append(replace(event, signal=event.signal[:0].copy()))
-        yield replace(event, path=recording.name)
-    if timeline and timelines and recording.seconds:
-        with _saving(Path(timelines), stem, "png", on_error) as file:
-            timeline.save(file, recording.name, found, recording.unheard)
-
-
-def _prepare_folder(folder: Path) -> None:
-    """Fail before the search, not at its first event."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryFile(dir=folder):
-            pass
-    except OSError as error:
+def _only(sources: Iterator[Input]) -> Iterator[Input]:
+    listed = list(sources)
+    if len(listed) > 1:
         raise EarmarkError(
-            f"{folder}: nothing can be saved there ({error.strerror}). Name a writable folder."
-        ) from None
+            f"a start belongs to one recording, and there are {len(listed)}. Search each on its "
+            "own, or name them by their starts, as in 20270101_230000.wav."
+        )
+    return iter(listed)
 
 
-def _is_saved_clip(file: Path, clips: PathLike | None) -> bool:
-    return bool(clips and _CLIP_NAME.fullmatch(file.name) and file.parent.samefile(clips))
+@dataclass
+class _Search:
+    """One run of `detect`, with all that it saves."""
 
+    model: Model
+    merge_gap: float | None
+    channel: int | None
+    needs_clock: bool
+    start: datetime | None
+    on_error: OnError
+    stop: Stop | None
+    clips: ClipFolder | None = None
+    timelines: Folder | None = None
+    review: "Review | None" = None
+    seconds: float = 0.0  # of the recordings that are done
 
-@contextmanager
-def _saving(folder: Path, stem: str, extension: str, on_error: OnError) -> Iterator[io.BytesIO]:
-    """A full disk costs the file, and not the search."""
-    content = io.BytesIO()
-    yield content
-    try:
-        with atomic(_unused(folder, stem, extension)) as partial:
-            partial.write_bytes(content.getvalue())
-    except OSError as error:
-        message = f"{folder}: {stem}.{extension} was not saved ({error.strerror}). Make room there."
-        report(EarmarkError(message), on_error)
+    def fault(self, error: EarmarkError) -> None:
+        if self.review:
+            self.review.note_fault(str(error))
+        report_fault(error, self.on_error)
 
+    def is_output(self, file: Path) -> bool:
+        return bool(self.clips and self.clips.holds(file))
 
-def _unused(folder: Path, stem: str, extension: str) -> Path:
-    """Recordings in different folders share names, and an earlier run's files are the user's."""
-    path, number = folder / f"{stem}.{extension}", 1
-    while path.exists():
-        number += 1
-        path = folder / f"{stem}-{number}.{extension}"
-    return path
+    def through(self, sources: Iterator[Input]) -> Iterator[Detection]:
+        taken: list[Input] = []  # `listen` opens one at a time, so this is the one being heard
+
+        def noted() -> Iterator[Input]:
+            for source in sources:
+                taken[:] = [source]
+                yield source
+
+        for recording in listen(noted(), self.fault, channel=self.channel, stop=self.stop):
+            yield from self._events(taken[0], recording)
+            self.seconds += recording.seconds
+
+    def _events(self, source: Input, recording: Listening) -> Iterator[Detection]:
+        file = source.source if isinstance(source.source, Path) and not source.live else None
+        stem = "stdin" if source.name == STDIN else file_name(Path(source.name).stem)
+        clock = self._clock(source, file)
+        blocks, drawn, timeline = clock.tap(recording), [], None
+        if self.timelines:
+            from earmark.report.timeline import Timeline  # matplotlib is slow to import
+
+            timeline = Timeline()
+            blocks = timeline.tap(blocks)
+        if self.review:
+            events = self.review.search(source.title, file, recording, clock, blocks)
+        else:
+            events = self.model.detect(blocks, self.merge_gap)
+        for found in events:
+            event = Detection(
+                **vars(replace(found, path=source.name)),
+                time=clock.at(found.onset),
+                searched_before=self.seconds,
+            )
+            if self.clips:
+                self.clips.add(event, stem, file and file.absolute())
+            if timeline:
+                drawn.append(replace(event, signal=event.signal[:0].copy()))
+            yield event
+        if timeline and self.timelines and recording.seconds:
+            self.timelines.save(
+                stem, "png", lambda png: timeline.save(png, source.name, drawn, recording.unheard)
+            )
+        if self.needs_clock and recording.seconds and not clock.start:
+            remedy = "so its events have no time of day. Give its start with --start."
+            self.fault(EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}"))
+
+    def _clock(self, source: Input, file: Path | None) -> Clock:
+        if self.start is None and source.live:
+            return LiveClock()
+        return Clock(self.start or (recorder_stamp(file) if file else None))

@@ -9,13 +9,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.clips import read_spans
 from earmark.commands.corpora import Corpora, Reading
 from earmark.commands.inputs import OnError, PathLike, as_model, inputs, listen, report
 from earmark.console import Bar
 from earmark.corpus.cutting import annotations_of
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.ingest import clip_hash, file_digest
+from earmark.corpus.ingest import clip_hash, file_digest, read_clips
 from earmark.corpus.labels import BACKGROUND_NAMES, UNSURE
 from earmark.corpus.listing import classes_of
 from earmark.corpus.recordings import Annotation
@@ -198,7 +197,7 @@ class _Trial:
     def _signals(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Signal]:
         for file, own in by_file(entries).items():
             try:
-                clips = read_spans(file, [(entry.start, entry.end) for entry in own])
+                clips = read_clips(own)
                 self._digest(own[0])
             except EarmarkError as error:
                 report(error, self._on_error)

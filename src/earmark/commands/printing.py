@@ -1,19 +1,25 @@
 """How the command line prints what the verbs return."""
 
+import csv
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark.console import say
-from earmark.storage.sheets import write_row
+from earmark.storage.sheets import as_text, write_row
 
 if TYPE_CHECKING:
+    from earmark.commands.detections import Detection
     from earmark.commands.predict import Prediction
     from earmark.corpus.audit import Audit
-    from earmark.detection.events import Event
 
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
+_RAVEN_COLUMNS = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
+    *("Low Freq (Hz)", "High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Score"),
+)
 _HELD_OUT = {
     "clips": "held-out clips",
     "recordings": "events in held-out recordings",
@@ -125,22 +131,35 @@ def print_predictions(classes: list[str], predictions: Iterable["Prediction"]) -
         write_row(sys.stdout, [path, label, *(f"{score:.6f}" for score in scores.values())])
 
 
-def print_events(events: Iterable["Event"], style: str) -> None:
+def print_events(events: Iterable["Detection"], style: str, clock: bool = False) -> None:
     """Each line is flushed at once, since a pipe's reader may be an alarm."""
+    columns = (*_EVENT_COLUMNS, *["time"] * clock)
     if style == "csv":
-        print(*_EVENT_COLUMNS, sep=",", flush=True)
-    for event in events:
-        cells = (
-            event.path,
-            round(event.onset, 3),
-            round(event.offset, 3),
-            event.label,
-            round(event.score, 6),
-        )
+        write_row(sys.stdout, columns)
+    elif style == "raven":
+        print(*_RAVEN_COLUMNS, *["Time of Day"] * clock, sep="\t")
+    sys.stdout.flush()
+    for number, event in enumerate(events, 1):
+        cells = {column: cell for column, cell in event.cells().items() if column in columns}
         if style == "csv":
-            write_row(sys.stdout, cells)
+            write_row(sys.stdout, cells.values())
         elif style == "jsonl":
-            print(json.dumps(dict(zip(_EVENT_COLUMNS, cells, strict=True))))
+            print(json.dumps(cells))
+        elif style == "raven":
+            table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+            table.writerow([*_raven_row(number, event), *[cells.get("time")] * clock])
         else:
             print(f"{event.onset:.3f}\t{event.offset:.3f}\t{' '.join(event.label.split())}")
         sys.stdout.flush()
+
+
+def _raven_row(number: int, event: "Detection") -> list[str | float]:
+    """Raven opens several files as one sound, and counts its times through them all."""
+    from earmark.arrays import SAMPLE_RATE
+
+    begin, end = (f"{event.searched_before + at:.3f}" for at in (event.onset, event.offset))
+    path = str(Path(event.path).absolute()) if Path(event.path).is_file() else event.path
+    return [
+        *(number, "Spectrogram 1", 1, begin, end, 0, SAMPLE_RATE // 2, as_text(path)),
+        *(f"{event.onset:.3f}", as_text(" ".join(event.label.split())), round(event.score, 6)),
+    ]

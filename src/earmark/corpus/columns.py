@@ -10,6 +10,7 @@ from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.storage.sheets import unescaped
 
 COLUMNS = ("path", "label", "group", "fold", "start", "end")
+VERDICT_COLUMNS = frozenset(("path", "start", "end", "detected", "verdict"))
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _IN_SECONDS = r"(_?time)?(_?[(\[]?(s|secs?|seconds)[)\]]?)?"
 # For each of our columns, patterns for what other tools call it. The first that fits wins.
@@ -26,7 +27,6 @@ _USUAL_NAMES = {
 _TIME_LIKE = re.compile(
     r"(^|[\W_])((start|begin|onset|stop|offset|time)\w*|end(time|ms|s|sec)?|from|to|t[01]?)($|[\W_])"
 )
-_PRINTED_BY_DETECT = ["path", "onset", "offset", "label", "score"]
 
 
 def read_rows(path: Path, required: Sequence[str], columns: Mapping[str, str | None]) -> list[Row]:
@@ -52,6 +52,11 @@ def read_rows(path: Path, required: Sequence[str], columns: Mapping[str, str | N
         raise no_header(path, [*wanted, *named])
     if not rows:
         return []
+    if VERDICT_COLUMNS.issubset(rows[0].cells):
+        raise EarmarkError(
+            f"{path}: it holds verdicts, which do not name every event as a label file does. "
+            "Give it as a corpus of its own."
+        )
     usual = {
         ours: name for ours, name in _usual(list(rows[0].cells)).items() if ours not in columns
     }
@@ -114,7 +119,7 @@ def _renamed(row: Row, templates: Mapping[str, str]) -> Row:
         ours: _PLACEHOLDER.sub(lambda name: row.cells[column_key(name[1])], template)
         for ours, template in templates.items()
     }
-    if list(row.cells) == _PRINTED_BY_DETECT:
+    if "score" in row.cells:  # written by `detect`, which guards against formulas
         cells = {ours: unescaped(cell) for ours, cell in cells.items()}
     return Row(row.where, dict.fromkeys(COLUMNS, "") | cells, row.delimiter)
 

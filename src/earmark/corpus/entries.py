@@ -28,6 +28,8 @@ class Entry:
     annotated: bool = False  # every event of its file is listed
     point: bool = False  # it was marked without a length, and stands as an unsure stretch
     block: tuple[float, float] = (0.0, math.inf)  # the part of its file that its group covers
+    verdict: str = ""  # on a detection, if that is how it got its label
+    channel: int | None = None  # in which that detection was made, if not in the mix
 
 
 def by_file(entries: Iterable[Entry]) -> dict[Path, list[Entry]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.clips import WHOLE, DecodedClip, read_spans
+from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_as_heard
 from earmark.corpus.cutting import clips_of, recordings_of
 from earmark.corpus.entries import Entry, by_file, with_default_groups
 from earmark.corpus.folds import assign_folds
@@ -90,6 +90,17 @@ def ingest(
     return Ingested(Manifest(clips), recordings)
 
 
+def read_clips(entries: Sequence[Entry]) -> list[DecodedClip | str]:
+    """The clip of each of one file's rows or, where that is unusable, the reason."""
+    clips: dict[Entry, DecodedClip | str] = {}
+    for reviewed, channel in dict.fromkeys((bool(one.verdict), one.channel) for one in entries):
+        own = [one for one in entries if (bool(one.verdict), one.channel) == (reviewed, channel)]
+        file, spans = own[0].file, [(one.start, one.end) for one in own]
+        read = read_spans_as_heard(file, spans, channel) if reviewed else read_spans(file, spans)
+        clips.update(zip(own, read, strict=True))
+    return [clips[entry] for entry in entries]
+
+
 def clip_hash(signal: Signal) -> str:
     return hashlib.sha256(signal.data).hexdigest()[:20]
 
@@ -140,7 +151,7 @@ def _decode_file(
             entries = [
                 one for own in found.recordings for one in clips_of(own, first, lengths, seed)
             ]
-        decoded = read_spans(first.file, [(entry.start, entry.end) for entry in entries])
+        decoded = read_clips(entries)
     except EarmarkError as error:
         return Decoded(problems=[str(error) if first.annotated else at_row(str(error), first)]), []
     source = found.recordings[0].source if found.recordings else file_digest(first.file)
@@ -170,6 +181,7 @@ def _describe(entry: Entry, decoded: DecodedClip, source: str) -> Clip:
         clipped=round(decoded.clipped, 5),
         bandwidth_hz=_bandwidth_hz(decoded.signal),
         source=source,
+        verdict=entry.verdict,
     )
 
 

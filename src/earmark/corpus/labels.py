@@ -1,5 +1,6 @@
 """Labels that mean something to earmark."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -7,6 +8,11 @@ UNSURE = "?"  # a stretch that is neither trained on nor scored
 BACKGROUND = "background"  # the class of what lies between a recording's events
 UNNAMED = "event"  # the class of a corpus whose regions were marked but never named
 BACKGROUND_NAMES = (BACKGROUND, "other", "noise", "negative", "silence")
+
+
+def composed(label: str) -> str:
+    """macOS and editors spell the same accents and spaces with different code points."""
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
 
 
 def background_classes(classes: Sequence[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -12,8 +11,9 @@ from earmark.audio.finding import is_audio, visible_files
 from earmark.corpus.columns import read_rows
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.label_files import beside, holds_labels, label_files, read_labels
-from earmark.corpus.labels import UNNAMED, UNSURE
+from earmark.corpus.labels import UNNAMED, UNSURE, composed
 from earmark.corpus.lists import Row, no_rows
+from earmark.corpus.verdicts import holds_verdicts, read_verdicts
 from earmark.errors import EarmarkError, raise_all, unknown
 
 MAX_CLASSES = 100
@@ -52,6 +52,8 @@ class CorpusSource:
         return _agreeing(entries) if entries[0].annotated else entries
 
     def _from_list(self, path: Path) -> list[Entry]:
+        if holds_verdicts(path):  # never annotated, since most of the audio was not reviewed
+            return read_verdicts([path])
         root, annotated = Path(self.root) if self.root else path.parent, bool(self.annotated)
         entries, problems = [], []
         for row in read_rows(path, ["path", "label"], self.columns):
@@ -134,7 +136,7 @@ class CorpusSource:
         return entries
 
     def _relabel(self, entries: list[Entry]) -> list[Entry]:
-        mapping = {_composed(old): new for old, new in self.labels.items()}
+        mapping = {composed(old): new for old, new in self.labels.items()}
         present = {entry.label for entry in entries}
         absent = sorted(mapping.keys() - present - {OTHER_LABELS})
         raise_all([f"{self.path}: `labels`: {unknown('label', old, present)}" for old in absent])
@@ -184,11 +186,6 @@ def passed_over(source: CorpusSource, entries: Iterable[Entry]) -> Iterator[Path
         yield from (file for file in files if file not in used and not is_audio(file))
 
 
-def _composed(label: str) -> str:
-    """macOS and editors spell the same accents and spaces with different code points."""
-    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
-
-
 def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
@@ -218,7 +215,7 @@ def _entry(row: Row, file: Path, shown: str, annotated: bool) -> Entry:
             f"{row.where}: the label is empty. Fill it in or delete the row; or, if the list names "
             "every event of its recordings, mark it as annotated."
         )
-    label, group = _composed(cells["label"]), _composed(cells["group"])
+    label, group = composed(cells["label"]), composed(cells["group"])
     if point := annotated and start is not None and start == end:
         # Something is there, so it is no background, but its length is unknown.
         label, start, end = UNSURE, max(0, (end or 0) - _POINT_SECONDS), (end or 0) + _POINT_SECONDS
@@ -266,9 +263,9 @@ def _from_class_folders(folder: Path, recordings: list[Path]) -> list[Entry]:
         parts = _parts(file, folder)
         if len(parts) == 1:
             loose.append(f"{file}: it is in no class folder. Move it into one, or out of {folder}.")
-        entries.append(Entry(file, _printable("/".join(parts)), _composed(_printable(parts[0]))))
+        entries.append(Entry(file, _printable("/".join(parts)), composed(_printable(parts[0]))))
     if len(loose) == len(entries):
-        label = _composed(_printable(folder.resolve().name))
+        label = composed(_printable(folder.resolve().name))
         return [replace(entry, label=label) for entry in entries]
     raise_all(loose)
     return entries

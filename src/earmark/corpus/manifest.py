@@ -30,6 +30,7 @@ class Clip:
     clipped: float
     bandwidth_hz: float
     source: str = ""  # a digest of its file
+    verdict: str = ""  # on a detection, if that is how it got its label
 
 
 class Manifest:

@@ -8,6 +8,7 @@ from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
+from earmark.corpus.verdicts import WRONG
 from earmark.errors import EarmarkError
 from earmark.methods.base import System
 from earmark.methods.material import Material
@@ -22,9 +23,12 @@ _LONGEST_USUAL_SECONDS = 30
 
 
 def with_background_class(material: Material, system: System) -> Material:
-    """The same material if it has two classes, or else with generated sounds and noise as one."""
+    """The same material if it has two classes, or else with generated sounds and noise as one.
+
+    A few wrong hits are no class by themselves, so they join the generated sounds.
+    """
     manifest = material.manifest
-    if len(manifest.classes) > 1:
+    if len({clip.label for clip in manifest.clips if clip.verdict != WRONG}) > 1:
         return material
     if manifest.classes == [BACKGROUND]:
         raise EarmarkError("the corpus holds nothing but background. Add clips of an event.")
@@ -52,6 +56,7 @@ def with_background_class(material: Material, system: System) -> Material:
 
     signals, *copies = zip(*forked_map(make, _CLIPS), strict=True)
     like = replace(manifest.clips[0], label=BACKGROUND, path=GENERATED, span="", source="")
+    like = replace(like, verdict="")
     group = "generated " if manifest.grouped else OWN_GROUP
     clips = [replace(like, hash="", group=f"{group}{number}") for number in range(_CLIPS)]
     return replace(

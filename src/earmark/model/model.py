@@ -82,9 +82,13 @@ class Model:
 
     def detect(self, blocks: Iterable[Signal], merge_gap: float | None = None) -> Iterator[Event]:
         """The candidates that reach their class's threshold, or the bouts that they form."""
+        return self.reported(self.finder.search(self, blocks), merge_gap)
+
+    def reported(self, found: Iterable[Event | float], merge_gap: float | None) -> Iterator[Event]:
+        """`detect`, for a caller that runs the finder's search itself."""
         passed = (
             one
-            for one in self.finder.search(self, blocks)
+            for one in found
             if not isinstance(one, Event) or one.score >= self.threshold(one.label)
         )
         if merge_gap is not None:

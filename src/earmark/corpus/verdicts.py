@@ -1,0 +1,148 @@
+"""The verdicts that a review page saves, as clips. Audio without a verdict is never used."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from earmark.audio.finding import is_audio
+from earmark.corpus.columns import VERDICT_COLUMNS
+from earmark.corpus.entries import Entry
+from earmark.corpus.labels import BACKGROUND, UNSURE, composed
+from earmark.corpus.lists import Row, list_text, rows_under_header
+from earmark.errors import EarmarkError, raise_all, unknown
+from earmark.storage.sheets import unescaped
+
+RIGHT, WRONG, RELABELLED, DOUBTED = VERDICTS = "right", "wrong", "relabelled", "unsure"
+_FINGERPRINTED_BYTES = 2**20
+_JUDGED = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    entry: Entry
+    start: float
+    end: float
+    detected: str
+    judged: str  # sorts by time; empty if a spreadsheet has rewritten it
+
+    def overlap(self, other: "_Verdict") -> float:
+        """The time that both cover, over the time that either does."""
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        return max(shared, 0) / (max(self.end, other.end) - min(self.start, other.start))
+
+
+def fingerprint(file: Path) -> str:
+    """Tells a recording from another of its name, even if it has grown or its header changed."""
+    with file.open("rb") as content:
+        head = content.read(_FINGERPRINTED_BYTES)
+    # The letter keeps a spreadsheet from reading it as a number.
+    return "x" + hashlib.sha256(head[len(head) // 16 :]).hexdigest()[:12]
+
+
+def holds_verdicts(path: Path) -> bool:
+    return path.is_file() and not is_audio(path) and _rows(path) is not None
+
+
+def read_verdicts(paths: Sequence[Path]) -> list[Entry]:
+    """The clips that these rounds of verdicts agree on. Wrong hits have the label BACKGROUND."""
+    by_recording: dict[Path, list[_Verdict]] = defaultdict(list)
+    problems, located = [], cache(_located)
+    missing: dict[str, str] = {}
+    for path in paths:
+        for row in _rows(path) or ():
+            if not row.cells["verdict"]:
+                continue
+            try:
+                written = str(row.path(Path(), unescaped(row.cells["path"])))
+                if file := located(written, row.cells.get("fingerprint", ""), path.parent):
+                    by_recording[file].append(_verdict(row, file))
+                else:
+                    missing.setdefault(written, _not_found(row, path.parent / written))
+            except EarmarkError as error:
+                problems.append(str(error))
+    raise_all([*missing.values(), *problems])
+    entries = [entry for own in by_recording.values() for entry in _settled(own)]
+    if not entries:
+        raise EarmarkError(
+            f"{', '.join(map(str, paths))}: no event is marked right, wrong or relabelled. "
+            "Mark some on the page, and save again."
+        )
+    return entries
+
+
+def _rows(path: Path) -> list[Row] | None:
+    return rows_under_header(path, list_text(path), VERDICT_COLUMNS.issubset)
+
+
+def _located(written: str, expected: str, folder: Path) -> Path | None:
+    """Where it was; or, if provably the same, by its path's end from `folder` or from here."""
+    parts = Path(written).parts
+    tails = [Path(*parts[at:]) for at in range(1, len(parts))] if expected else []
+    for file in (folder / written, *(root / tail for tail in tails for root in (folder, Path()))):
+        if file.is_file() and expected in ("", fingerprint(file)):
+            return file.resolve()
+    return None
+
+
+def _not_found(row: Row, file: Path) -> str:
+    if file.is_file():
+        return (
+            f"{row.where}: {file} is no longer the recording that was reviewed. Restore it, or "
+            "delete its rows. If only its format changed, empty their `fingerprint`."
+        )
+    return (
+        f"{row.where}: {file} is missing. Restore it, move this list into the recordings' new "
+        "folder, or correct `path`."
+    )
+
+
+def _verdict(row: Row, file: Path) -> _Verdict:
+    cells = {name: composed(unescaped(cell)) for name, cell in row.cells.items()}
+    verdict, detected, channel = cells["verdict"].lower(), cells["detected"], cells.get("channel")
+    if verdict not in VERDICTS:
+        raise EarmarkError(f"{row.where}: {unknown('verdict', cells['verdict'], VERDICTS)}")
+    given = cells.get("label", "")
+    label = {RIGHT: detected, WRONG: BACKGROUND, RELABELLED: given, DOUBTED: UNSURE}[verdict]
+    if not label:
+        column = "detected" if verdict == RIGHT else "label"
+        raise EarmarkError(f"{row.where}: it is {verdict}, but `{column}` is empty. Fill it in.")
+    if given not in ("", label):
+        raise EarmarkError(
+            f"{row.where}: it is {verdict}, but has the label '{given}'. "
+            f"Empty the label, or make the verdict {RELABELLED}."
+        )
+    start, end = row.seconds("start"), row.seconds("end")
+    if start is None or end is None or end <= start:
+        raise EarmarkError(f"{row.where}: it needs a start and a later end. Correct the times.")
+    if channel and not channel.isdecimal():
+        raise EarmarkError(f"{row.where}: the channel is '{channel}'. Give a number, or none.")
+    entry = Entry(file, str(file), label, start=start, end=end, where=row.where)
+    entry = replace(entry, verdict=verdict, channel=int(channel) if channel else None)
+    judged = cells.get("judged", "")
+    return _Verdict(entry, start, end, detected, judged if _JUDGED.fullmatch(judged) else "")
+
+
+def _settled(verdicts: list[_Verdict]) -> Iterator[Entry]:
+    """One recording's verdicts, without those that a later or a weightier one contradicts."""
+    latest: list[_Verdict] = []
+    for one in sorted(verdicts, key=lambda one: one.judged):
+        latest = [old for old in latest if not _replaces(one, old)] + [one]
+    maybe_events = [one for one in latest if one.entry.verdict != WRONG]
+    for one in latest:
+        # A wrong `sneeze` on top of a right `cough` is no background.
+        contradicted = one.entry.verdict == WRONG and any(map(one.overlap, maybe_events))
+        if one.entry.label != UNSURE and not contradicted:
+            yield one.entry
+
+
+def _replaces(new: _Verdict, old: _Verdict) -> bool:
+    """A retrained detector finds the same sound at slightly different times."""
+    overlap = new.overlap(old)
+    if overlap == 1 and WRONG not in (new.entry.verdict, old.entry.verdict):
+        return True  # one clip cannot have two labels
+    about = {old.detected, old.entry.label}
+    return overlap > 0.5 and (new.detected in about or new.entry.label == old.entry.label)

@@ -1,0 +1,144 @@
+"""One file that works offline. Its script, `page.js`, draws the cards and saves the verdicts."""
+
+import hashlib
+import io
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from earmark.arrays import Signal
+from earmark.audio.export import write_audio
+from earmark.corpus.verdicts import fingerprint
+from earmark.errors import EarmarkError
+from earmark.model.model import Model
+from earmark.review import charts, media
+from earmark.review.collecting import Card, Review
+from earmark.storage.atomic import atomic
+
+_SIGNATURE = '<meta name="generator" content="earmark detect">'
+_MOST_ROWS, _MOST_LISTED = 100, 1000  # of the timeline, and of the table of recordings
+
+
+def require_replaceable(path: Path) -> None:
+    """An older page may be replaced; nothing else may."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if not (head := file.read(500)) or _SIGNATURE.encode() in head:
+                return
+    if path.exists():
+        raise EarmarkError(f"{path}: it exists and is not a review page. Choose another name.")
+
+
+@contextmanager
+def reviewing(
+    path: Path, model: Model, model_name: str, channel: int | None, merge_gap: float | None
+) -> Iterator[Review]:
+    """Write the page when the search ends, however it does, unless it heard no recording."""
+    with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+        review, complete = Review(model, merge_gap, Path(scratch)), False
+        try:
+            yield review
+            complete = True
+        finally:
+            if review.recordings:
+                review.finish()
+                _write(path, review, channel, model_name=model_name, complete=complete)
+
+
+def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["duration"] = charts.duration_text
+    model, recordings = review.model, review.recordings
+    totals: Counter[str] = Counter()
+    for recording in recordings:
+        totals.update({label: len(onsets) for label, onsets in recording.onsets.items()})
+    cards = sorted([*review.events, *review.near_misses], key=_in_time)
+    folder = _shared_folder([one.name for one in recordings])
+    try:
+        pieces = environment.get_template("page.html.j2").generate(
+            told,
+            signature=_SIGNATURE,
+            title=path.stem,
+            # Browsers give all local files one store, so each page needs a key of its own.
+            store=hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16],
+            review=review,
+            classes=[label for label in model.classes if label not in model.background],
+            totals=totals,
+            folder=folder,
+            hours=charts.by_hour(recordings),
+            rows=list(charts.timeline(recordings)),
+            columns=charts.COLUMNS,
+            most_rows=_MOST_ROWS,
+            most_listed=_MOST_LISTED,
+            cards=(_card(card, path, folder, channel) for card in cards),
+        )
+        with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise EarmarkError(f"{path}: it was not saved ({error.strerror}). Make room.") from None
+
+
+def _shared_folder(names: list[str]) -> str:
+    """What is left of each name without it still tells the recordings apart."""
+    folders = (f"{parent}/" for parent in Path(names[0]).parents)
+    return next((one for one in folders if all(name.startswith(one) for name in names)), "")
+
+
+def _in_time(card: Card) -> tuple[float, int, float]:
+    return card.time.timestamp() if card.time else np.inf, card.recording.number, card.onset
+
+
+def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str, Any]:
+    signal, recording = np.load(card.sound), card.recording
+    start, end = card.heard
+    file, digest, origin = recording.file, recording.fingerprint, 0.0
+    if file is None:
+        file = _saved_beside(page, signal)
+        digest, origin, channel = fingerprint(file), card.sound_start, None
+    length = card.sound_end - card.sound_start
+    return {
+        "row": {
+            "path": str(file),
+            # Four decimals, since some spreadsheets take a point before three for thousands.
+            "start": f"{start - origin:.4f}",
+            "end": f"{end - origin:.4f}",
+            "detected": card.label,
+            "score": f"{card.score:.4f}",
+            "channel": str(channel or ""),
+            "fingerprint": digest,
+        },
+        "margin": card.margin,
+        "recording": recording.name.removeprefix(folder),
+        "at": charts.duration_text(card.onset),
+        "time": card.time and card.time.strftime("%a %d %b, %H:%M:%S"),
+        "seconds": round(card.offset - card.onset, 2),
+        "shortened": card.offset - card.onset > end - start + 0.05,
+        "span": [round((moment - card.sound_start) / length, 4) for moment in (start, end)],
+        "picture": media.picture(signal),
+        "sound": media.sound(signal),
+    }
+
+
+def _saved_beside(page: Path, signal: Signal) -> Path:
+    """A stream is gone once heard, so training needs a copy. Its name is its content's, so that
+    a later page of the same name spoils no earlier verdict."""
+    content = io.BytesIO()
+    write_audio(content, signal)
+    name = hashlib.sha256(content.getvalue()).hexdigest()[:16]
+    file = page.resolve().with_name(f"{page.stem}-audio") / f"{name}.wav"
+    with atomic(file) as partial:
+        partial.write_bytes(content.getvalue())
+    return file

@@ -1,0 +1,114 @@
+import made
+import numpy as np
+import pytest
+
+import earmark
+from earmark.commands.corpora import Reading, material_of
+from earmark.corpus.verdicts import fingerprint, read_verdicts
+from earmark.errors import EarmarkError
+from earmark.methods.registry import METHODS
+from earmark.model.background import with_background_class
+
+NIGHT = made.scene(9, [(1 + 2 * at, made.sound("knock", at)) for at in range(4)])
+
+
+def verdicts(path, night, *rows):
+    """Each row is `start,end,detected,verdict[,label[,channel[,judged]]]`."""
+    header = "path,fingerprint,start,end,detected,verdict,label,channel,judged\n"
+    path.write_text(header + "".join(f"{night},{fingerprint(night)},{row}\n" for row in rows))
+    return path
+
+
+def spans(*paths):
+    return sorted((one.start, one.label) for one in read_verdicts(paths))
+
+
+@pytest.fixture
+def night(tmp_path):
+    return made.write(tmp_path / "nights/north/night.wav", NIGHT)
+
+
+def test_the_latest_verdict_on_a_sound_stands_in_any_order_of_files(night, tmp_path):
+    old, new = (f",,,2027-01-0{day}T08:00:00.000Z" for day in (1, 2))
+    first = [f"{at},{at}.6,tap,right{old}" for at in (1, 3, 5, 7)]
+    second = [f"1.05,1.62,tap,wrong{new}", f"3,3.6,tap,unsure{new}", f"5,5.6,tap,right{new}"]
+    rounds = (
+        verdicts(tmp_path / "1.csv", night, *first),
+        verdicts(tmp_path / "2.csv", night, *second),
+    )
+    assert spans(*rounds) == spans(*rounds[::-1]) == [(1.05, "background"), (5, "tap"), (7, "tap")]
+
+
+def test_a_wrong_hit_on_top_of_a_real_event_is_no_background(night, tmp_path):
+    rows = ("1,1.6,tap,right", "1,1.6,door,wrong", "3,3.6,tap,unsure", "3.5,4,door,wrong")
+    assert spans(verdicts(tmp_path / "v.csv", night, *rows)) == [(1, "tap")]
+
+
+def test_a_spreadsheet_may_save_it_again(night, tmp_path):
+    (tmp_path / "v.csv").write_text(
+        "\ufeffVerdict;Path;Start;End;Detected;Label;Judged;Note\r\n"
+        f"Right ;{night};1,25;1,6;'=tap;;01.01.27 8:00;loud\r\n;{night};3;4;tap;;;\r\n;;;;;;;\r\n"
+    )
+    assert spans(tmp_path / "v.csv") == [(1.25, "=tap")]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,2,tap,rihgt", "line 2: unknown verdict 'rihgt'. Did you mean 'right'"),
+        ("1,2,tap,relabelled", "line 2: it is relabelled, but `label` is empty"),
+        ("1,2,tap,wrong,door", "line 2: it is wrong, but has the label 'door'"),
+        (",,tap,wrong", "line 2: it needs a start"),
+        ("1,2,tap,unsure", "no event is marked"),
+    ],
+)
+def test_an_unclear_row_is_named(night, tmp_path, row, message):
+    with pytest.raises(EarmarkError, match=message):
+        spans(verdicts(tmp_path / "v.csv", night, row))
+
+
+def test_a_moved_recording_is_found_and_its_namesake_is_never_taken_for_it(night, tmp_path):
+    listed = verdicts(tmp_path / "v.csv", night, "1,1.6,tap,right")
+    moved = night.parent.rename(tmp_path / "north") / "night.wav"
+    made.write(night, NIGHT[::-1])
+    assert [one.file for one in read_verdicts([listed])] == [moved]
+    moved.unlink()
+    with pytest.raises(EarmarkError, match="no longer the recording that was reviewed"):
+        read_verdicts([listed])
+
+
+def test_verdicts_never_pass_for_a_label_file(night):
+    verdicts(night.with_suffix(".csv"), night, "1,1.6,tap,right")
+    with pytest.raises(EarmarkError, match="it holds verdicts"):
+        earmark.check(night.parent)
+
+
+def test_a_verdict_is_on_the_channel_that_was_heard_despite_damage(model_file, tmp_path):
+    sides = [made.scene(4, [(2, made.sound(kind))]) for kind in ("hum", "whistle")]
+    sides[0][100] = sides[1][100] = np.nan
+    night = made.write(tmp_path / "night.wav", np.stack(sides, axis=1), subtype="FLOAT")
+    for channel, kind in enumerate(("hum", "whistle"), 1):
+        listed = verdicts(tmp_path / "v.csv", night, f"2,2.6,{kind},right,,{channel}")
+        assert earmark.evaluate(model_file, listed).scores["recall"].iloc[-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("chosen", "background"), [(None, ["Other"]), ([""], ["background"])], ids=["named", "none"]
+)
+def test_wrong_hits_are_background_whatever_else_is(night, tmp_path, chosen, background):
+    clips = made.class_folders(tmp_path / "clips", count=2, labels=["tap", "Other"])
+    corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,tap,wrong")]
+    with material_of(corpora, METHODS["sep"](), Reading(annotated=True), None, chosen) as material:
+        assert material.background == background
+        assert [clip.label for clip in material.manifest.clips if clip.verdict] == background
+        assert not material.recordings
+
+
+def test_wrong_hits_add_to_the_generated_background_of_one_sound(night, tmp_path):
+    clips, system = made.class_folders(tmp_path / "clips", ["whistle"], 3), METHODS["sep"]()
+    corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,whistle,wrong")]
+    sizes = []
+    for count in (1, 2):
+        with material_of(corpora[:count], system, Reading(), None) as material:
+            sizes.append(list(with_background_class(material, system).labels).count("background"))
+    assert sizes[1] == sizes[0] + 1 > 2

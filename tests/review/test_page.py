@@ -1,0 +1,161 @@
+"""The page as people use it: in a browser, and then as a corpus."""
+
+import csv
+import io
+import shutil
+from dataclasses import replace
+
+import made
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import earmark
+from earmark.commands.corpora import Reading
+from earmark.errors import EarmarkError
+from earmark.review import collecting
+
+KINDS = ["whistle", "hum", "knock", "whistle", "hum", "knock"]
+NIGHT = made.scene(20, [(1 + 3 * at, made.sound(kind, 70 + at)) for at, kind in enumerate(KINDS)])
+HOSTILE = '=cmd|"<img src=x onerror=alert(1)>", é'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens pages in one profile, offline. None may fail, or ask for anything but itself."""
+    context, trouble = browser.new_context(offline=True), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda one: one.url == path.as_uri() or trouble.append(one.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert trouble == []
+
+
+def saved(page, path):
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(path)
+    return path
+
+
+def entries(*corpora):
+    with Reading(annotated=True).entries(corpora) as (found, _):
+        return found
+
+
+def pressed(page):
+    return page.locator("[aria-pressed=true]").all_text_contents()
+
+
+def test_verdicts_survive_a_reload_and_train_a_model(model_file, corpus, tmp_path, visit):
+    night = made.write(tmp_path / "nights/a</script>/20270101_235950.wav", NIGHT)
+    made.write(tmp_path / "nights/b/20270101_235950.wav", made.scene(4, [(1, made.sound("hum"))]))
+    done = made.earmark("detect", model_file, "nights", "--report", "night.html", cwd=tmp_path)
+    printed = list(csv.DictReader(io.StringIO(done.stdout)))
+    assert [row["label"] for row in printed] == [*KINDS, "hum"]
+
+    page = visit(tmp_path / "night.html")
+    expect(page.locator("h1")).to_have_text("7 events in 24 s of audio")
+    assert page.locator("#hours .hour").all_inner_texts() == ["4\n23", "3\n00"]
+    page.select_option("#class", label="knock")
+    assert page.locator("article .label").all_text_contents() == ["knock"] * 2
+    page.select_option("#class", label="All classes")
+    page.select_option("#order", "time")
+    expect(page.locator(".where").first).to_have_text("0:00 into a</script>/20270101_235950.wav")
+
+    page.locator("article").first.focus()
+    page.keyboard.press("Space")
+    page.wait_for_function("audio.currentTime > 0 && audio.duration > 1.5")
+    for key in ("r", "ArrowRight", "w", "u", "l"):
+        page.keyboard.press(key)
+    page.keyboard.type(HOSTILE)
+    page.keyboard.press("Enter")
+    page.locator("article").nth(5).get_by_text("Label…").click()
+    page.keyboard.type(" WHISTLE\n")
+    page.reload()
+    page.select_option("#order", "time")
+    assert pressed(page) == ["Right", "Wrong", "Unsure", HOSTILE, "whistle"]
+
+    verdicts = saved(page, tmp_path / "Downloads/verdicts.csv")
+    assert "'=cmd" in verdicts.read_text()
+    judged = {0: "whistle", 1: "background", 3: HOSTILE, 4: "whistle"}
+    assert [(one.file, one.label, one.start, one.annotated) for one in entries(verdicts)] == [
+        (night, label, pytest.approx(float(printed[at]["onset"]), abs=1e-3), False)
+        for at, label in judged.items()
+    ]
+    better = earmark.train([corpus, verdicts], method="sep")
+    assert (better.notes["clips"], better.background) == (34, ["background"])
+    assert HOSTILE in better.classes
+
+
+def test_a_stream_can_be_trained_on_and_pages_keep_their_own_verdicts(model_file, tmp_path, visit):
+    pcm = (NIGHT[: 6 * made.RATE] * 32767).astype("<i2").tobytes()
+    for name in ("one.html", "two.html"):
+        list(earmark.detect(model_file, io.BytesIO(pcm), report=tmp_path / name))
+    one, again, two = (visit(tmp_path / f"{name}.html") for name in ("one", "one", "two"))
+    one.keyboard.press("r")
+    expect(again.locator("#progress")).to_contain_text("1 of 2")
+    again.keyboard.press("ArrowRight")
+    again.keyboard.press("r")
+    two.reload()
+    assert pressed(two) == []
+    expect(one.locator("#progress")).to_contain_text("2 of 2")
+    scores = earmark.evaluate(model_file, saved(one, tmp_path / "verdicts.csv")).scores
+    assert scores.iloc[-1][["clips", "recall"]].tolist() == [2, 1]
+
+
+def test_a_full_page_counts_all_and_keeps_the_doubtful(model_file, tmp_path, visit, monkeypatch):
+    monkeypatch.setattr(collecting, "MOST_EVENTS", 2)
+    monkeypatch.setattr(collecting, "MOST_NEAR_MISSES", 1)
+    model = earmark.Model.load(model_file).with_background(["hum", "knock"])
+    model = replace(model, slope=2.0)  # so that scores differ
+    night = made.scene(20, [(1 + 3 * at, made.sound("whistle", 70 + at)) for at in range(6)])
+    scores = sorted(event.score for event in earmark.detect(model, night, threshold=0))
+    threshold = (scores[1] + scores[2]) / 2
+    events = earmark.detect(model, night, threshold=threshold, report=tmp_path / "page.html")
+    assert len(list(events)) == 4
+
+    page = visit(tmp_path / "page.html")
+    expect(page.locator("h1")).to_contain_text("4 events")
+    expect(page.locator("#left-out")).to_contain_text("2 of 4 events and 1 of 2 near misses")
+    page.select_option("#order", "score")
+    assert page.locator(".score").all_text_contents() == [f"{one:.3f}" for one in scores[3:0:-1]]
+    assert [one.is_visible() for one in page.locator(".near").all()] == [False, False, True]
+
+
+def test_a_night_without_events_has_a_page_that_marks_what_was_dead(model_file, tmp_path, visit):
+    night = made.write(tmp_path / "a.wav", np.r_[made.noise(20), np.full(20 * made.RATE, 0.5)])
+    with pytest.raises(EarmarkError, match="dead or stuck"):
+        list(earmark.detect(model_file, night, threshold=1, report=tmp_path / "page.html"))
+    page = visit(tmp_path / "page.html")
+    expect(page.locator("h1")).to_have_text("No events in 20 s of audio")
+    expect(page.locator("details.flag")).to_contain_text("dead or stuck")
+    lane, lost = (page.locator(part).bounding_box() for part in (".lane svg", "rect.lost"))
+    assert lost["x"] == pytest.approx(lane["x"] + lane["width"] / 2, abs=5)
+
+
+def test_a_page_replaces_only_a_page_and_only_with_a_search(model_file, tmp_path):
+    page, night = tmp_path / "page.html", made.write(tmp_path / "a.wav", made.noise(2))
+    with pytest.raises(EarmarkError, match="not a review page"):
+        earmark.detect(model_file, night, report=night)
+    for _ in range(2):
+        list(earmark.detect(model_file, night, report=page))
+    before = page.read_bytes()
+    with pytest.raises(EarmarkError, match="no such file"):
+        list(earmark.detect(model_file, tmp_path / "typo.wav", report=page))
+    assert page.read_bytes() == before
