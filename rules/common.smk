@@ -1,5 +1,6 @@
 """The study's plan, the layout of its results, and what the rules look up in them."""
 
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,7 @@ from earmark.runner.lock import started_by_earmark
 from earmark.runner.lookups import Lookups, one_of, scaled, stopping_on_bad_input
 from earmark.runner.overrides import parse_overrides
 from earmark.scenes.names import Condition
+from earmark.study.catalogue import VECTORS
 from earmark.study.layout import TRAINING, version_in
 from earmark.study.location import default_config
 from earmark.study.plan import Plan

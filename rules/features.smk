@@ -19,3 +19,26 @@ rule extract_features:
         runtime=scaled(5, 0.005),
     script:
         "../workflow_scripts/extract_features.py"
+
+
+rule extract_vectors:
+    """One vector a clip, from a user's function or from a front end's frames."""
+    input:
+        audio=lambda w: jobs.audio(w.corpus, w.version),
+        manifest=layout.manifest,
+    output:
+        features=layout.features,
+    wildcard_constraints:
+        front_end=rf"{re.escape(VECTORS)}[^/]+",
+    params:
+        settings=jobs.vector_settings,
+    log:
+        layout.log("extract_vectors/{corpus}/{front_end}/{version}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(2000),
+        runtime=scaled(30, 0.2),
+    script:
+        "../workflow_scripts/extract_vectors.py"

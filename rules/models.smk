@@ -28,6 +28,27 @@ rule train_folds:
         "../workflow_scripts/train_folds.py"
 
 
+rule measure_spread:
+    """The scale of a system's scores on each fold's training side, for fusing it with others."""
+    input:
+        unpack(jobs.split_manifests),
+        features=jobs.training_features,
+    output:
+        spreads=layout.models("spreads") + ".csv",
+    params:
+        settings=lambda w: jobs.in_memory_settings("measure_spread", w),
+    log:
+        layout.log(f"measure_spread/{TRAINING}/{{part}}of{{parts}}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1500, 3),
+        runtime=scaled(60, 2),
+    script:
+        "../workflow_scripts/measure_spread.py"
+
+
 rule train_detectors:
     """The model that `earmark train` would make from one fold's training side."""
     input:

@@ -25,11 +25,57 @@ rule score_folds:
         "../workflow_scripts/score_folds.py"
 
 
+rule train_and_score:
+    """Train each fold of a user's system and test it in every condition, since it is not stored."""
+    input:
+        unpack(jobs.split_manifests),
+        features=jobs.training_features,
+        tests=lambda w: jobs.features_in(w, jobs.tests_of(w)),
+    output:
+        scores=directory(layout.models("fold_scores")),
+    params:
+        settings=lambda w: jobs.in_memory_settings("train_and_score", w, tests=jobs.tests_of(w)),
+    log:
+        layout.log(f"train_and_score/{TRAINING}/{{part}}of{{parts}}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1500, 3),
+        runtime=scaled(30, 0.5),
+    script:
+        "../workflow_scripts/train_and_score.py"
+
+
+rule gather_scores:
+    """One test condition's scores, from all folds of a user's system."""
+    input:
+        unpack(jobs.split_manifests),
+        folds=jobs.fold_scores,
+    output:
+        scores=layout.outputs("scores"),
+    wildcard_constraints:
+        system=jobs.systems_that_are("unstored"),
+    params:
+        settings=lambda w: jobs.classifier_settings("gather_scores", w),
+    log:
+        layout.log(f"gather_scores/{TRAINING}/{{test}}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(400),
+        runtime=scaled(5),
+    script:
+        "../workflow_scripts/gather_scores.py"
+
+
 rule fuse_scores:
     """A weighted sum of other systems' scores; nothing is trained."""
     input:
         unpack(jobs.split_manifests),
         scores=jobs.fused_scores,
+        spreads=lambda w: flatten(jobs.spreads(w)),
     output:
         scores=layout.outputs("scores"),
     wildcard_constraints:
@@ -38,6 +84,7 @@ rule fuse_scores:
         settings=lambda w: jobs.settings(
             "fuse_scores",
             weights=list(plan.systems[w.system].trained.values()),
+            spreads=jobs.spreads(w),
         ),
     log:
         layout.log(f"fuse_scores/{TRAINING}/{{test}}"),

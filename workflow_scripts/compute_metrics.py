@@ -2,7 +2,7 @@ from job_support import job
 
 from earmark.corpus.manifest import Manifest
 from earmark.evaluation.design import DIFFERENCE_COLUMNS, METRIC_COLUMNS, Design
-from earmark.evaluation.folders import mean_cost
+from earmark.evaluation.folders import COST_COLUMNS, mean_cost
 from earmark.evaluation.summary import Summary
 from earmark.evaluation.tasks.base import TASKS
 from earmark.storage.sheets import write_sheet
@@ -19,4 +19,4 @@ with job(snakemake) as (settings, output):
     costs = [
         {"system": name, "train": train} | mean_cost(at) for name, train, at in settings.models
     ]
-    write_sheet(output.cost, costs)
+    write_sheet(output.cost, costs, COST_COLUMNS)

@@ -18,6 +18,9 @@ from earmark.storage.atomic import atomic
 
 _console = os.fdopen(os.dup(2), "w")
 
+# Or a script here would be imported in place of a user's module of the same name.
+sys.path[:] = [folder for folder in sys.path if Path(folder).name != "workflow_scripts"]
+
 
 def tell_user(message):
     print(message, file=_console, flush=True)

@@ -21,6 +21,7 @@ groups:
   augment_corpus: render
   extract_features: extract
   score_folds: score
+  gather_scores: gather
   fuse_scores: fuse
   compute_metrics: summarise
   write_tables: summarise
@@ -30,5 +31,6 @@ group-components:
   render: 8
   extract: 8
   score: 24
+  gather: 24
   fuse: 24
   summarise: 4

@@ -46,6 +46,21 @@ def plan(tmp_path, text, **overrides):
             VALID + "systems: {sep: {sweep: {C: [2]}}, a: {fuse: [sep, mfcc]}}",
             "one of its variants, such as sep-C=2",
         ),
+        (VALID + "systems: {a: {method: 'absent:f'}}", "systems.a.method: .* Put absent.py in"),
+        (VALID + "systems: {a: {method: 'mine.py:'}}", "Write module:name"),
+        (VALID + "systems: {robust: {features: cepstrum}}", "Did you mean 'cepstra'"),
+        (VALID + "systems: {sep: {features: descriptor}}", "sep has its own"),
+        (VALID + "systems: {robust: {features: cepstra}, a: {adapt: robust}}", "cannot adapt"),
+        (
+            VALID.replace("test: [clean, ", "detection: {}, test: [")
+            + "systems: {sep: {method: 'sklearn.svm:SVC'}}",
+            "sep cannot look for events",
+        ),
+        (
+            VALID.replace("babble", "babble, held_out: true")
+            + "systems: {gfcc: {train: n_0dB}, sep: {fuse: [mfcc, gfcc]}}",
+            "n is held out",
+        ),
         (VALID.replace("mfcc", "mfc"), "Did you mean 'mfcc'"),
         (VALID.replace("n_0dB", "wind_0dB"), "unknown noise 'wind'"),
         (VALID.replace("n_0dB", "rt60_99s"), "no simulated room has that RT60"),
@@ -123,6 +138,33 @@ def test_a_claim_about_a_sweep_is_checked_for_each_variant(tmp_path):
         ("x", "sep-C=2@clean", "mfcc"),
         ("y", "sep-C=2", "sep-C=1"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("module", "source", "message"),
+    [("mine", "\ndef f(:", r"mine\.py, line 2"), ("signal", "", r"signal\.py: .* Rename it")],
+)
+def test_a_module_that_cannot_be_imported_stops_the_plan(tmp_path, module, source, message):
+    (tmp_path / f"{module}.py").write_text(source)
+    with pytest.raises(EarmarkError, match=message):
+        plan(tmp_path, VALID, systems={"robust": {"features": f"{module}:f"}})
+
+
+def test_a_fusion_keeps_each_parts_training_and_scales_all_but_variants_of_one_method(tmp_path):
+    text = """systems:
+  mixed: {fuse: [robust_adapted, score_fusion]}
+  unlike: {fuse: [sep, duration]}
+  asked: {fuse: [sep, mfcc], standardise: true}
+"""
+    systems = plan(tmp_path, VALID + text).systems
+    assert systems.trainings("mixed", "n_0dB") == [
+        ("robust", "augmented"),
+        ("mfcc", "n_0dB"),
+        ("gfcc", "n_0dB"),
+    ]
+    names = ["mixed", "unlike", "asked", "score_fusion", "hierarchical_fusion"]
+    assert [name for name in names if systems[name].spec["standardise"]] == names[:3]
+    assert [name for name in names if systems[name].unstorable] == ["mixed"]
 
 
 def test_the_public_study_never_trains_in_its_unseen_noises():

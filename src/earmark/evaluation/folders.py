@@ -12,6 +12,18 @@ from earmark.model.model import Model
 from earmark.storage.sheets import read_sheet, write_sheet
 
 _COSTS = ("support_vectors", "multiply_adds")
+COST_COLUMNS = ("system", "train", *_COSTS)
+
+
+def folds_of_part(folds: Sequence[Fold], part: tuple[int, int]) -> list[tuple[str, Fold]]:
+    """Those of job `part[0]` of `part[1]`, each with the stem of its file's name."""
+    named = [(f"fold{number:04}", fold) for number, fold in enumerate(folds, 1)]
+    return named[part[0] - 1 :: part[1]]
+
+
+def fold_files(folders: Iterable[str], suffix: str) -> list[Path]:
+    files = [file for folder in folders for file in Path(folder).glob(f"fold*{suffix}")]
+    return sorted(files, key=lambda file: file.name)
 
 
 def write_part(
@@ -21,19 +33,18 @@ def write_part(
     part: tuple[int, int],
     fit: Callable[[Material], Model],
 ) -> None:
-    """Fit and save the folds of job `part[0]` of `part[1]`, and note what each model costs."""
+    """Fit and save this job's folds, and note what each model costs."""
     folder.mkdir()
     costs = []
-    for index in range(len(folds))[part[0] - 1 :: part[1]]:
-        model = fit(material.clips(folds[index].train))
-        model.save(folder / f"fold{index + 1:04}.earmark")
+    for stem, fold in folds_of_part(folds, part):
+        model = fit(material.clips(fold.train))
+        model.save(folder / f"{stem}.earmark")
         costs.append(model.notes)
     write_sheet(folder / "cost.csv", costs, _COSTS)
 
 
 def fold_models(folders: Iterable[str]) -> Iterator[Model]:
-    files = [file for folder in folders for file in Path(folder).glob("fold*.earmark")]
-    return map(Model.load, sorted(files, key=lambda file: file.name))
+    return map(Model.load, fold_files(folders, ".earmark"))
 
 
 def mean_cost(folders: Iterable[str]) -> dict[str, int]:

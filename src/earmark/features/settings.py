@@ -16,11 +16,12 @@ class Kind(NamedTuple):
 
     module: str
     settings: tuple[str, ...] | None  # those of FrontEnd that it reads; None for all
+    frames: bool = False  # a row for each frame, and not one for the clip
 
 
 KINDS = {
-    "cepstra": Kind("earmark.features.cepstra", None),
-    "spectra": Kind("earmark.features.spectra", ("frame", "hop")),
+    "cepstra": Kind("earmark.features.cepstra", None, frames=True),
+    "spectra": Kind("earmark.features.spectra", ("frame", "hop"), frames=True),
     "descriptor": Kind("earmark.features.descriptor", ("focus",)),
 }
 

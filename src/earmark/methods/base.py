@@ -27,6 +27,15 @@ class Examples(NamedTuple):
     originals: Array  # equal for a clip and its augmented copies
 
 
+class Training(NamedTuple):
+    """The arguments of `System.fit`."""
+
+    clips: Clips
+    labels: Array
+    groups: Array
+    originals: Array
+
+
 class Adaptation(NamedTuple):
     system: "System | None"  # None if it declined
     message: str
@@ -35,7 +44,7 @@ class Adaptation(NamedTuple):
 
 @dataclass(eq=False, kw_only=True)
 class System(ABC):
-    """A scikit-learn classifier that does not pay for its import.
+    """A classifier that imports no scikit-learn. `earmark.estimators` gives it that interface.
 
     Settings are dataclass fields. Learned state is arrays in attributes that end in `_`, which
     is all that a model file stores. The class variables tell the rest of earmark how to use it.
@@ -77,11 +86,7 @@ class System(ABC):
         return self
 
     def fit_material(self, material: Material) -> Self:
-        """Learn from every copy of every clip."""
-        columns = (material.labels, material.groups, np.arange(len(material)))
-        return self.fit(
-            material.features(), *(np.tile(one, len(material.copies)) for one in columns)
-        )
+        return self.fit(*training_of(material))
 
     @abstractmethod
     def _fit(self, examples: Examples) -> None: ...
@@ -134,6 +139,12 @@ class System(ABC):
     def restore(self, learned: Mapping[str, Array]) -> None:
         """Take on the state that `learned` returned."""
         vars(self).update({name: array for name, array in learned.items() if name[-1] == "_"})
+
+
+def training_of(material: Material) -> Training:
+    """Every copy of every clip."""
+    columns = (material.labels, material.groups, np.arange(len(material)))
+    return Training(material.features(), *(np.tile(one, len(material.copies)) for one in columns))
 
 
 def one_row_each(clips: Clips, width: int | None = None) -> Array:

@@ -22,6 +22,7 @@ from earmark.study.config import Detection
 from earmark.study.experiments import require_sources
 from earmark.study.layout import Layout, version_in
 from earmark.study.plan import Plan
+from earmark.usercode import is_reference
 
 Wildcards = Any
 Settings = dict[str, Any]
@@ -60,7 +61,8 @@ class Lookups:
 
     def systems_that_are(self, kind: str) -> str:
         used = {cell.system for design in self._plan.designs.values() for cell in design.cells}
-        used |= {leaf for name in used for leaf in self._plan.systems[name].trained}
+        for _ in ("parts", "their bases"):
+            used |= {leaf for name in used for leaf in self._plan.systems[name].trained}
         return one_of(name for name in used if self._plan.systems[name].kind == kind)
 
     def scaled_by_clips(self, base: float, per_clip: float) -> Callable[..., int]:
@@ -119,15 +121,49 @@ class Lookups:
             "extract_features", [KINDS[kind].module], kind=kind, front_end=settings
         )
 
+    def vector_settings(self, w: Wildcards) -> Settings:
+        recipe = self._plan.systems.with_features(w.front_end)
+        features, modules, front_end = recipe.spec["features"], [], {}
+        if not is_reference(features):
+            modules = [KINDS[features].module]
+            front_end = FrontEnd(**recipe.spec["front_end"]).read_by(features)
+        return self.settings(
+            "extract_vectors",
+            modules,
+            features=features,
+            front_end=front_end,
+            seed=self._study.seed,
+            **self._users_code(recipe, "features"),
+        )
+
     def training_features(self, w: Wildcards) -> list[str]:
         system, train = self._training(w)
         return self._features(w.corpus, system, self._plan.versions(system, train))
 
     def test_features(self, w: Wildcards) -> str:
-        return self._features(self.tested_corpus(w), w.system, [version_in(w.test, "test")])[0]
+        return self.features_in(w, [w.test])[0]
+
+    def features_in(self, w: Wildcards, tests: Iterable[str]) -> list[str]:
+        versions = (version_in(test, "test") for test in tests)
+        return self._features(self.tested_corpus(w), w.system, versions)
+
+    def tests_of(self, w: Wildcards) -> list[str]:
+        """Every condition in which any experiment tests one training, alone or in a fusion."""
+        plan, experiments = self._plan, self._study.experiments
+        return sorted(
+            {
+                cell.test
+                for name, design in plan.designs.items()
+                if (experiments[name].corpus, experiments[name].split.name) == (w.corpus, w.split)
+                for cell in design.cells
+                if (w.system, w.train) in plan.systems.trainings(cell.system, cell.train)
+            }
+        )
 
     def material(self, w: Wildcards) -> dict[str, Any]:
         """All that a detector trains on."""
+        with stopping_on_bad_input():
+            self._plan.systems.require_storable(self._training(w)[0], "be deployed")
         return {
             "features": self.training_features(w),
             "audio": self.layout.clean_audio.format(corpus=w.corpus),
@@ -146,8 +182,27 @@ class Lookups:
         return lambda w: self._model_folders(task, w.corpus, w.split, w.system, w.train)
 
     def fused_scores(self, w: Wildcards) -> list[str]:
-        scores, leaves = self.layout.outputs("scores"), self._plan.systems[w.system].trained
-        return [scores.format(**{**w, "system": leaf}) for leaf in leaves]
+        scores, parts = self.layout.outputs("scores"), self._plan.systems.parts(w.system, w.train)
+        return [scores.format(**{**w, "system": one, "train": train}) for one, train in parts]
+
+    def spreads(self, w: Wildcards) -> list[list[str]]:
+        """For each part of a fusion that standardises, the files of its scores' spread."""
+        systems = self._plan.systems
+        if not systems[w.system].spec["standardise"]:
+            return []
+        return [
+            [f"{part}.csv" for part in self._parts("spreads", w.corpus, w.split, *training)]
+            for training in systems.trainings(w.system, w.train)
+        ]
+
+    def fold_scores(self, w: Wildcards) -> list[str]:
+        return self._parts("fold_scores", w.corpus, w.split, w.system, w.train)
+
+    def in_memory_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
+        """For a job that trains any system, a user's too, and stores no model of it."""
+        recipe, part = self.recipe(w), (int(w.part), int(w.parts))
+        settings |= self._users_code(recipe, "method")
+        return self.classifier_settings(script, w, spec=recipe.spec, part=part, **settings)
 
     def classifier_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
         """For a job that runs a system on features."""
@@ -192,8 +247,13 @@ class Lookups:
         return pattern.format(corpus=settings.corpus, split=settings.split.name, **cell._asdict())
 
     def models_by_row(self, experiment: str) -> list[tuple[str, str, list[str]]]:
-        rows = dict.fromkeys(cell[:2] for cell in self._plan.designs[experiment].cells)
-        return [(*row, self._cell_models(experiment, *row)) for row in rows]
+        """A row is left out if any of its models is not stored, since its cost is unknown."""
+        systems = self._plan.systems
+        return [
+            (*row, self._cell_models(experiment, *row))
+            for row in dict.fromkeys(cell[:2] for cell in self._plan.designs[experiment].cells)
+            if not any(systems[one].unstorable for one, _ in systems.trainings(*row))
+        ]
 
     def experiment_models(self, w: Wildcards) -> list[str]:
         return [folder for *_, folders in self.models_by_row(w.experiment) for folder in folders]
@@ -262,7 +322,8 @@ class Lookups:
         """Every noise and room that an experiment uses."""
         cells = {cell for design in self._plan.designs.values() for cell in design.cells}
         sides = {(cell.test, "test") for cell in cells}
-        sides |= {(cell.train, "train") for cell in cells if cell.train != AUGMENTED}
+        trains = {one[1] for cell in cells for one in self._plan.systems.trainings(*cell[:2])}
+        sides |= {(train, "train") for train in trains - {AUGMENTED}}
         mixed = {name for cell in cells for name in self._plan.training_noises(*cell[:2])}
         return sorted({*self._source_files(sides), *self.noises(mixed)})
 
@@ -297,21 +358,29 @@ class Lookups:
         self, task: str, corpus: str, split: str, system: str, train: str
     ) -> list[str]:
         """Clip scores are fused afterwards, but a detector is one model, and slow to train."""
-        is_detector = task == "events"
-        parts = self._plan.parts(corpus, self._plan.splits[split], costly=is_detector)
-        pattern = self.layout.models(TASKS[task].models)
-        return [
-            pattern.format(
-                corpus=corpus, split=split, system=one, train=train, part=part, parts=parts
-            )
-            for one in ([system] if is_detector else self._plan.systems[system].trained)
-            for part in range(1, parts + 1)
-        ]
+        folder = TASKS[task].models
+        if task == "events":
+            return self._parts(folder, corpus, split, system, train, costly=True)
+        trainings = dict.fromkeys(self._plan.systems.trainings(system, train))
+        return [part for one in trainings for part in self._parts(folder, corpus, split, *one)]
+
+    def _parts(
+        self, folder: str, corpus: str, split: str, system: str, train: str, costly: bool = False
+    ) -> list[str]:
+        """What each of the jobs that share a training's folds keeps in `folder`."""
+        parts = self._plan.parts(corpus, self._plan.splits[split], costly)
+        names = {"corpus": corpus, "split": split, "system": system, "train": train}
+        pattern = self.layout.models(folder)
+        return [pattern.format(**names, part=part, parts=parts) for part in range(1, parts + 1)]
+
+    def _users_code(self, recipe: Recipe, key: str) -> Settings:
+        digest = recipe.code.get(key)
+        return {"users_code": digest, "folders": self._plan.systems.folders if digest else []}
 
     def _cell_models(self, experiment: str, system: str, train: str) -> list[str]:
         settings, task = self._study.experiments[experiment], self._plan.designs[experiment].task
         return self._model_folders(task, settings.corpus, settings.split.name, system, train)
 
     def _method_figures(self, experiment: str) -> list[str]:
-        method = self._plan.systems[self._plan.featured(experiment).system].methods[0]
-        return list(filter(None, [METHODS[method].figures]))
+        recipe = self._plan.systems[self._plan.featured(experiment).system]
+        return [] if recipe.unstorable else list(filter(None, [METHODS[recipe.methods[0]].figures]))

@@ -52,6 +52,7 @@ def _without_repeats(names: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+Seed = Annotated[int, Interval(ge=0, lt=2**32)]
 Name = Annotated[str, AfterValidator(_name)]
 SourceName = Annotated[str, AfterValidator(_condition_part)]
 ConditionName = Annotated[str, AfterValidator(_condition)]
@@ -136,7 +137,7 @@ class Costs(Strict):
 class Study(Strict):
     version: int = VERSION
     name: Name = "study"
-    seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     data_dir: str = "data"
     downloads: str | None = None
     published: str | None = None

@@ -9,7 +9,7 @@ from earmark.evaluation.metrics import metrics_of
 from earmark.evaluation.tasks.base import TASKS
 from earmark.scenes.names import AUGMENTED, Condition
 from earmark.study import config
-from earmark.study.catalogue import Catalogue, Recipe
+from earmark.study.catalogue import Catalogue
 from earmark.study.config import MATCHED, Experiment, Study
 from earmark.study.inventory import Inventory
 
@@ -30,12 +30,14 @@ def design(
             for test in experiment.test
         )
     )
-    if any(cell.test == AUGMENTED or cell.train == MATCHED for cell in cells):
+    tests = {cell.test for cell in cells}
+    trains = {train for cell in cells for _, train in systems.trainings(cell.system, cell.train)}
+    if AUGMENTED in tests or MATCHED in trains:
         raise EarmarkError(f"`{AUGMENTED}` is only for training, and `{MATCHED}` only for testing.")
-    for name in sorted({name for cell in cells for name in (cell.train, cell.test)} - {AUGMENTED}):
+    for name in sorted((trains | tests) - {AUGMENTED}):
         require_sources(Condition.parse(name), study)
     test_noises = {cell.test: Condition.parse(cell.test).noise for cell in cells}
-    heard = {cell: training_noises(systems[cell.system], cell.train, study) for cell in cells}
+    heard = {cell: systems.training_noises(cell.system, cell.train) for cell in cells}
     _keep_held_out(experiment, study, inventory, heard.values(), test_noises.values())
 
     annotated = inventory.is_annotated(experiment.split.test_corpus or experiment.corpus)
@@ -48,6 +50,8 @@ def design(
         experiment.split.shots or any(systems[system].stream for system in compared)
     ):
         raise EarmarkError("an experiment on events takes no shots or adapting systems.")
+    for system in compared if task == "events" else ():
+        systems.require_storable(system, "look for events")
     return Design(
         task=task,
         cells=cells,
@@ -64,12 +68,6 @@ def design(
         in_scenes=in_scenes,
         sweeps={name: systems.sweeps[name] for name in compared if name in systems.sweeps},
     )
-
-
-def training_noises(recipe: Recipe, train: str, study: Study) -> list[str]:
-    if train == AUGMENTED:
-        return sorted(study.augmentation.noises) if recipe.noises is None else recipe.noises
-    return [noise] if (noise := Condition.parse(train).noise) else []
 
 
 def _keep_held_out(

@@ -14,7 +14,7 @@ from earmark.methods.registry import METHODS
 from earmark.scenes.names import AUGMENTED, CLEAN, Condition, copies_for
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import load_study
-from earmark.study.experiments import design, training_noises
+from earmark.study.experiments import design
 from earmark.study.inventory import Inventory
 from earmark.study.layout import RESERVED_NAMES, version_in
 
@@ -25,7 +25,7 @@ class Plan:
     def __init__(self, files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> None:
         self.study = study = load_study(files, overrides)
         with _within(str(files[-1])):
-            self.systems = Catalogue(study)
+            self.systems = Catalogue(study, [str(file.parent.resolve()) for file in files[::-1]])
             self._require_noises("augmentation", study.augmentation.noises)
             for name, recipe in self.systems.configured.items():
                 self._require_noises(f"systems.{name}", recipe.noises or [])
@@ -48,7 +48,7 @@ class Plan:
         recipe, stem, count = self.systems[system], AUGMENTED, self.study.augmentation.copies
         if recipe.noises is not None:
             stem = f"{AUGMENTED}+{'+'.join(recipe.noises)}"
-            count = copies_for(METHODS[recipe.methods[-1]].trains_augmented, True, count)
+            count = copies_for(recipe.suits_many_copies, True, count)
         return [CLEAN, *(f"{stem}.{copy}" for copy in range(1, count + 1))]
 
     def noises_of(self, stem: str) -> list[str]:
@@ -58,7 +58,7 @@ class Plan:
         return list(filter(None, stem.split("+")[1:]))
 
     def training_noises(self, system: str, train: str) -> list[str]:
-        return training_noises(self.systems[system], train, self.study)
+        return self.systems.training_noises(system, train)
 
     def parts(self, corpus: str, split: Split, costly: bool) -> int:
         """How many jobs share the training of one system's folds."""
