@@ -50,7 +50,7 @@ def study(tmp_path_factory):
             "noises": {"road": {"generate": "traffic"}},
             "systems": {
                 "forest": FOREST | {"n_estimators": 5, "train": "road_0dB"},
-                "both": {"fuse": ["duration", "forest"], "weight": 0.25},
+                "both": {"fuse": ["forest", "duration"], "weight": 0.75},
             },
             "experiments": {
                 "e": {"corpus": "c", "systems": ["both"], "test": ["clean", "road_0dB"]}

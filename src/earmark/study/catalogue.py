@@ -98,13 +98,12 @@ class Catalogue:
         self._recipes: dict[str, Recipe] = {}
         self._resolving: set[str] = set()
         self.sweeps: dict[str, dict[str, Any]] = {}  # each variant's base, and its settings
-        for name in study.systems:
-            self._add_variants(name)
+        self._variants = {name: self._add_variants(name) for name in study.systems}
         self.configured = {one: self[one] for name in study.systems for one in self.named(name)}
 
     def named(self, name: str) -> list[str]:
         """The systems that `name` stands for: its variants if it is swept, or else itself."""
-        return [one for one, sweep in self.sweeps.items() if sweep["of"] == name] or [name]
+        return self._variants.get(name) or [name]
 
     def __getitem__(self, name: str) -> Recipe:
         if (first := self.named(name)[0]) != name:
@@ -129,7 +128,8 @@ class Catalogue:
 
     def with_features(self, features: str) -> Recipe:
         """A system whose `features` have this name."""
-        return next(one for one in self.configured.values() if one.features == features)
+        recipes = self.configured.values()
+        return next(one for one in recipes if one.features == features and one.kind != "fused")
 
     def parts(self, name: str, train: str) -> list[tuple[str, str]]:
         """The systems in its `trained`, each with its training when `name` has `train`."""
@@ -157,15 +157,16 @@ class Catalogue:
                 "Compare it in an experiment on clips, or name another system."
             )
 
-    def _add_variants(self, name: str) -> None:
+    def _add_variants(self, name: str) -> list[str]:
         entry = self._entries[name] = dict(self._entries[name])
         if not (sweep := entry.pop("sweep", None)):
-            return
+            return []
         if "finder" in entry:
             entry["finder"] = _name_shorthand(entry["finder"])
-        for variant in variants(name, sweep):
+        for variant in (found := variants(name, sweep)):
             self._entries[variant.name] = merged(entry, variant.changes)
             self.sweeps[variant.name] = {"of": name, "settings": variant.settings}
+        return [variant.name for variant in found]
 
     def _trained(self, name: str, entry: dict[str, Any]) -> Recipe:
         study, at, settings = self._study, ("systems", name), dict(entry)

@@ -4,6 +4,7 @@ import dataclasses
 import re
 import typing
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -89,13 +90,17 @@ def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema
     try:
         if issubclass(schema, BaseModel):
             return schema.model_validate(data)
-        # Inside a Strict tuple, a plain dataclass refuses unknown keys too.
-        adapter: Any = TypeAdapter(tuple[schema], config=Strict.model_config)  # type: ignore[valid-type]
-        return typing.cast(Schema, adapter.validate_python([data])[0])
+        return typing.cast(Schema, _adapter(schema).validate_python([data])[0])
     except ValidationError as error:
         skip = not issubclass(schema, BaseModel)
         raise_all([_explain(schema, fault, fault["loc"][skip:], at) for fault in error.errors()])
         raise
+
+
+@cache
+def _adapter(schema: Any) -> TypeAdapter[Any]:
+    """Inside a Strict tuple, a plain dataclass refuses unknown keys too."""
+    return TypeAdapter(tuple[schema], config=Strict.model_config)
 
 
 def _explain(schema: type, fault: Mapping[str, Any], keys: Sequence[Any], at: Sequence[str]) -> str:
