@@ -90,7 +90,8 @@ def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema
     try:
         if issubclass(schema, BaseModel):
             return schema.model_validate(data)
-        return typing.cast(Schema, _adapter(schema).validate_python([data])[0])
+        adapter = _adapter(typing.cast(Hashable, schema))
+        return typing.cast(Schema, adapter.validate_python([data])[0])
     except ValidationError as error:
         skip = not issubclass(schema, BaseModel)
         raise_all([_explain(schema, fault, fault["loc"][skip:], at) for fault in error.errors()])
