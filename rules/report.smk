@@ -28,10 +28,33 @@ rule render_examples:
         "../workflow_scripts/render_examples.py"
 
 
+rule diagnose_winner:
+    """The mistakes of an experiment's best system, to hear and to see."""
+    input:
+        **layout.sheets(),
+        manifest=jobs.tested_manifest,
+        outputs=jobs.outputs,
+        replayed=jobs.replayed_files,
+    output:
+        diagnosis=layout.diagnosis,
+    params:
+        settings=lambda w: jobs.presenting_settings("diagnose_winner", w),
+    log:
+        layout.log("diagnose_winner/{experiment}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000),
+        runtime=scaled(10, 0.01),
+    script:
+        "../workflow_scripts/diagnose_winner.py"
+
+
 rule record_provenance:
     """The resolved config, the versions that computed the results, and data hashes."""
     input:
-        manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
+        manifests=expand(layout.manifest, corpus=sorted(jobs.used_corpora())),
         sources=jobs.heard_sources(),
         experiments=[jobs.results(name) for name in plan.designs],
     output:
@@ -51,11 +74,11 @@ rule record_provenance:
 
 
 rule write_report:
-    """One self-contained page."""
+    """One self-contained page. It follows the order of its inputs, which alone re-runs nothing."""
     input:
         experiments=[jobs.results(name) for name in plan.designs],
         sheets=[list(jobs.sheets(name).values()) for name in plan.designs],
-        featured=[jobs.output(name, plan.featured(name)) for name in plan.designs],
+        diagnoses=expand(layout.diagnosis, experiment=plan.leading()),
         recordings=expand(layout.recordings, corpus=jobs.used_corpora()),
         manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
         examples=expand(layout.examples, corpus=jobs.tested_corpora()),
@@ -65,11 +88,7 @@ rule write_report:
         page=report(layout.page, category="Study"),
         headlines=layout.headlines,
     params:
-        settings=jobs.settings(
-            "write_report",
-            [module for name in plan.designs for module in jobs.figure_modules(name)],
-            experiments=[jobs.report_files(name) for name in plan.designs],
-        ),
+        settings=jobs.report_settings(),
     log:
         layout.log("write_report"),
     conda:

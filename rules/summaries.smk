@@ -15,6 +15,7 @@ rule compute_metrics:
             jobs.task_modules(w.experiment),
             design=asdict(plan.designs[w.experiment]),
             models=jobs.models_by_row(w.experiment),
+            files=jobs.outputs_within_results(w),
             dcf=study.dcf.model_dump(),
             seed=study.seed,
         ),
@@ -61,10 +62,11 @@ rule write_tables:
 rule draw_figures:
     """Each figure as PNG and PDF."""
     input:
-        unpack(jobs.featured_model),
         **layout.sheets(),
         manifest=jobs.tested_manifest,
         outputs=jobs.outputs,
+        models=lambda w: [folder for *_, folder in jobs.illustrated_models(w.experiment)],
+        replayed=jobs.replayed_files,
     output:
         figures=report(
             directory(layout.of_experiment("figures")),
@@ -72,10 +74,10 @@ rule draw_figures:
             category="{experiment}",
         ),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: jobs.presenting_settings(
             "draw_figures",
-            jobs.figure_modules(w.experiment),
-            view=plan.view(w.experiment),
+            w,
+            models=jobs.illustrated_models(w.experiment),
         ),
     log:
         layout.log("draw_figures/{experiment}"),
@@ -83,7 +85,7 @@ rule draw_figures:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(800),
-        runtime=scaled(5),
+        mem_mb=scaled(1000),
+        runtime=scaled(10, 0.01),
     script:
         "../workflow_scripts/draw_figures.py"

@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 from job_support import job
 
@@ -12,4 +13,5 @@ with job(snakemake) as (settings, output):
         Renderer.load(name, "test", settings.seed, **at) for name, at in settings.conditions
     )
     manifest, signals = Manifest.load(snakemake.input.manifest), Ragged(snakemake.input.audio)
-    output.examples.write_text(json.dumps(examples(manifest, signals, renderers, settings.target)))
+    found = examples(manifest, signals, renderers, settings.target)
+    output.examples.write_text(json.dumps([asdict(one) for one in found]))

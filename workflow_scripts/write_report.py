@@ -6,9 +6,13 @@ from earmark.report.page import ExperimentFiles, StudyFiles, write_report
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
+    in_order = dict.fromkeys(Path(file).parent.name for file in given.experiments)
     files = StudyFiles(
         page=Path(snakemake.output.page),
-        experiments=[ExperimentFiles(**own) for own in settings.experiments],
+        experiments={name: ExperimentFiles(**settings.experiments[name]) for name in in_order},
+        diagnoses={Path(file).stem: Path(file) for file in given.diagnoses},
+        builds=settings.builds,
+        glossary=settings.glossary,
         manifests={Path(file).parent.name: Path(file) for file in given.manifests},
         recordings={Path(file).parent.name: Path(file) for file in given.recordings},
         examples={Path(file).stem: Path(file) for file in given.examples},

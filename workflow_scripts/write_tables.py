@@ -3,13 +3,13 @@ from job_support import job
 from earmark.corpus.manifest import Manifest
 from earmark.report.formats import as_latex, as_markdown
 from earmark.report.results import Results
-from earmark.report.tables import flat_table, leading_tables, metric_tables
+from earmark.report.tables import all_tables, flat_table, leading_tables
 from earmark.storage.frames import write_frame
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
     results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
-    tables = metric_tables(results)
+    tables = all_tables(results)
     write_frame(output.csv, flat_table(results))
     output.markdown.write_text("\n".join(map(as_markdown, tables)), encoding="utf-8")
     output.latex.write_text("\n".join(map(as_latex, tables)), encoding="utf-8")

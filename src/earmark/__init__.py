@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from earmark.commands.train import train as train
     from earmark.errors import EarmarkError as EarmarkError
     from earmark.model.model import Model as Model
+    from earmark.study.loading import load_results as load_results
 
 _VERBS = (
     *("adapt", "check", "detect", "evaluate", "info"),
@@ -24,6 +25,7 @@ _VERBS = (
 _HOMES = {verb: f"commands.{verb}" for verb in _VERBS} | {
     "EarmarkError": "errors",
     "Model": "model.model",
+    "load_results": "study.loading",
 }
 __all__ = list(_HOMES)
 

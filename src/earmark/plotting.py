@@ -1,6 +1,7 @@
 """One look for every figure: Okabe and Ito's colours, with markers and dashes to back them up."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import matplotlib
 import numpy as np
@@ -11,10 +12,12 @@ from matplotlib.image import AxesImage
 from earmark.arrays import SAMPLE_RATE, Array
 
 Drawn = tuple[str, str, Figure]  # a file name, a caption and the figure
+Item = TypeVar("Item")
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#888888")
+GOOD, BAD = COLOURS[:2]  # wherever a colour judges: the more blue, the better
+MOST_LINES = 6  # more cannot be told apart
 _MARKERS = "osD^vPX*"
-_DASHES = ("-", "--", ":", "-.")
 SPECTROGRAM_RANGE_DB = 70
 
 matplotlib.rcParams.update(
@@ -42,22 +45,41 @@ def new_figure(width: float = 7.0, height: float = 3.8) -> Figure:
 def line_style(index: int, markers: bool = True, joined: bool = True) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
-        "linestyle": _DASHES[index // len(COLOURS) % len(_DASHES)] if joined else "",
+        "linestyle": "-" if joined else "",
         "marker": _MARKERS[index % len(_MARKERS)] if markers else None,
     }
 
 
-def side_legend(figure: Figure, axes: Axes) -> None:
+def new_panels(
+    count: int, across: int, width: float, height: float, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` axes, in even rows of at most `across`. `height` is of a row."""
+    rows = -(-count // across)
+    figure = new_figure(width, 0.5 + rows * height)
+    panels = list(figure.subplots(rows, -(-count // rows), squeeze=False, **sharing).flat)
+    for spare in panels[count:]:
+        spare.remove()
+    return figure, panels[:count]
+
+
+def few_enough(ranked: Sequence[Item]) -> list[Item]:
+    """As many as make a legible plot: the first, the last, and others evenly between."""
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_LINES))
+    return [ranked[round(place)] for place in places]
+
+
+def side_legend(figure: Figure, axes: Axes, title: str | None = None) -> None:
     # Named outright, since matplotlib would hide a label that starts with an underscore.
     lines = [line for line in axes.get_lines() if not str(line.get_label()).startswith("_child")]
-    figure.legend(lines, [str(line.get_label()) for line in lines], loc="outside right center")
+    labels = [str(line.get_label()) for line in lines]
+    figure.legend(lines, labels, loc="outside right center", title=title, alignment="left")
 
 
 def shade_grid(
     axes: Axes, values: Array, rows: list[str], columns: list[str], digits: int, **shading: Any
 ) -> Any:
-    """A heat map with each value written in its cell, while those stay legible."""
-    mesh: Any = axes.pcolormesh(np.ma.masked_invalid(values), cmap="Blues", **shading)
+    """A heat map with each value's size written in its cell, while those stay legible."""
+    mesh: Any = axes.pcolormesh(np.ma.masked_invalid(values), ec="white", lw=0.5, **shading)
     size = 9 if len(columns) <= 12 else max(3.5, 130 / len(columns))
     axes.set_xticks(
         np.arange(len(columns)) + 0.5,
@@ -73,8 +95,8 @@ def shade_grid(
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(values) if len(columns) <= 12 else ():
         if np.isfinite(value):
-            ink = "white" if float(mesh.norm(value)) > 0.6 else "black"
-            text = f"{value:.{digits}f}"
+            ink = "white" if np.mean(mesh.to_rgba(value)[:3]) < 0.55 else "black"
+            text = f"{abs(value):.{digits}f}"
             axes.text(
                 column + 0.5,
                 row + 0.5,
@@ -88,13 +110,17 @@ def shade_grid(
     return mesh
 
 
-def draw_spectrogram(axes: Axes, spectra: Array, seconds: float) -> AxesImage:
-    """`spectra` is magnitudes shaped (frames, bins); 0 dB is the strongest."""
-    decibels = 20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9)
-    extent = (0, seconds, 0, SAMPLE_RATE / 2000)
+def decibels(spectra: Array) -> Array:
+    """From magnitudes shaped (frames, bins) to levels shaped (bins, frames), the strongest at 0."""
+    return np.asarray(20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9))
+
+
+def draw_spectrogram(axes: Axes, spectra: Array, seconds: float, start: float = 0) -> AxesImage:
+    """`spectra` is magnitudes shaped (frames, bins)."""
+    extent = (start, start + seconds, 0, SAMPLE_RATE / 2000)
     axes.set(xlabel="Time (s)", ylabel="Frequency (kHz)")
     return axes.imshow(
-        decibels,
+        decibels(spectra),
         origin="lower",
         aspect="auto",
         extent=extent,

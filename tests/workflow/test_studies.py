@@ -6,12 +6,17 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import made
 import numpy as np
 import pytest
 
 import earmark
+from earmark.report.replay import Replay, Span
+from earmark.runner.lookups import Lookups
+from earmark.study.plan import Plan
 
 LABELS = ["=1+1", "<img src=x onerror=alert(1)>", "$(touch hit) 100%_&{a}"]
 
@@ -28,7 +33,8 @@ def results(tmp_path_factory):
     made.write(folder / "hall.wav", made.sound("knock"))
     made.save_config(
         folder,
-        {
+        sort_keys=False,
+        config={
             "corpora": {
                 "clips": {"path": "clips", "folds": 2, "target": LABELS[0]},
                 "plain": {"path": "clips", "group_pattern": "^[^_]+"},
@@ -38,7 +44,10 @@ def results(tmp_path_factory):
             "noises": {"fan": "fan.wav", "road": {"generate": "traffic"}},
             "rooms": {"hall": "hall.wav"},
             "augmentation": {"noises": ["fan"], "copies": 2},
-            "systems": {"robust": {"finder": "energy"}},
+            "systems": {
+                "robust": {"finder": "energy"},
+                "tuned": {"method": "sep", "sweep": {"C": [0.5, 2]}},
+            },
             "experiments": {
                 "spot": {
                     "corpus": "clips",
@@ -54,7 +63,7 @@ def results(tmp_path_factory):
                 },
                 "across": {
                     "corpus": "plain",
-                    "systems": ["sep"],
+                    "systems": ["tuned"],
                     "split": {"test_corpus": "field"},
                 },
                 "diary": {
@@ -119,7 +128,7 @@ def test_folds_are_numbered_as_in_the_manifest(results):
 
 def test_tables_mark_noises_and_caveats(results):
     table = (results / "spot/table.md").read_text()
-    for text in ("fan_0dB (seen)", "road_0dB (unseen)", "synthetic noise", "ungrouped"):
+    for text in ("† Seen", "road_0dB (unseen)", "synthetic noise", "ungrouped"):
         assert text in table
     assert "ungrouped" not in (results / "few/table.md").read_text()
 
@@ -150,6 +159,56 @@ def test_provenance_holds_the_config_versions_and_hashes(results):
     )
 
 
+def test_the_pages_command_builds_the_recommended_model_from_any_folder(results, tmp_path):
+    commands = re.findall(
+        'class="command">(.*?)</pre>', (results / "report.html").read_text(), re.S
+    )
+    (command,) = (html.unescape(one) for one in commands if "/tuned-C=" in one)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(
+        ["bash", "-ec", command], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+    winner = made.rows(results / "across/ranking.csv")[0]
+    model = earmark.Model.load(results / f"deploy/plain/{winner['system']}.earmark")
+    assert float(winner["setting_C"]) == model.system.C
+
+
+def test_loaded_scores_give_the_loaded_metrics(results):
+    metrics, scores = (earmark.load_results(results, table) for table in ("metrics", "scores"))
+    assert set(metrics["experiment"]) == {"spot", "few", "across", "diary", "long"}
+    assert set(scores["label"]) == set(LABELS)
+    keys = ["experiment", "system", "train", "test"]
+    right = (scores["label"] == scores["predicted"]).groupby([scores[key] for key in keys]).mean()
+    accuracy = metrics.query("metric == 'accuracy' and experiment != 'few'").set_index(keys)[
+        "value"
+    ]
+    assert len(accuracy) > 9
+    np.testing.assert_allclose(right[accuracy.index], accuracy, atol=1e-6)
+    assert sorted(set(scores["setting_C"].dropna())) == [0.5, 2]
+    events = earmark.load_results(results / "diary", "detections").query("kind == 'event'")
+    assert events.groupby(keys).size().tolist() == [24] * 4
+    with pytest.raises(earmark.EarmarkError, match="no scores"):
+        earmark.load_results(results / "diary", "scores")
+
+
+@pytest.mark.parametrize(("experiment", "test"), [("diary", "clean"), ("long", "fan_20dB")])
+def test_replayed_audio_holds_the_events_where_the_detections_say(
+    results, experiment, test, monkeypatch
+):
+    monkeypatch.chdir(results.parents[1])
+    replay = Replay(**Lookups(Plan([Path("config.yaml")]), Path()).replay(experiment))
+    rows = earmark.load_results(results / experiment, "detections")
+    rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
+    events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
+    during, before = (
+        np.array(
+            [np.std(one) for one in replay.excerpts(test, list(map(Span, events["trial"], *ends)))]
+        )
+        for ends in ((events["onset"], events["offset"]), (events["onset"] - 0.4, events["onset"]))
+    )
+    assert len(events) >= 10 and min(during / before) > 4
+
+
 def test_conditions_export_and_any_system_deploys(results):
     targets = ["listen/clips/fan_10dB", "deploy/clips/hierarchical_fusion@fan_20dB.earmark"]
     earmark.run(*(f"results/study/{target}" for target in targets), folder=results.parents[1])
@@ -165,9 +224,13 @@ def test_conditions_export_and_any_system_deploys(results):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 def test_the_report_loads_in_a_browser(results, tmp_path):
-    probe = """<script>onload = () => { document.title = JSON.stringify({
+    probe = """<script>const all = selector => [...document.querySelectorAll(selector)];
+        all('details').forEach(fold => fold.open = true);
+        onload = () => { document.title = JSON.stringify({
         broken: [...document.images].filter(image => !image.naturalWidth).length,
-        images: document.images.length, sounds: document.querySelectorAll('audio').length,
+        figures: all('.figures img').length, sounds: all('audio').length,
+        silent: all('audio').filter(sound => sound.error).length,
+        experiments: all('.experiment').map(section => section.id.split('-')[1]),
         requests: performance.getEntriesByType('resource').length,
         overflow: document.documentElement.scrollWidth > innerWidth,
         text: document.body.innerText}) }</script>"""
@@ -187,8 +250,9 @@ def test_the_report_loads_in_a_browser(results, tmp_path):
     ).stdout
     seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
     assert (seen["broken"], seen["requests"], seen["overflow"]) == (0, 0, False)
-    assert seen["images"] == len(list(results.glob("*/figures/*.png"))) + seen["sounds"]
-    assert seen["sounds"] == 9
+    assert seen["figures"] == len(list(results.glob("*/figures/*.png")))
+    assert seen["sounds"] > 9 and not seen["silent"]
+    assert seen["experiments"] == ["spot", "few", "across", "diary", "long"]
     assert all(text in seen["text"] for text in (*LABELS, "<b>Mine</b>"))
 
 

@@ -1,5 +1,6 @@
 """An experiment spelled out as plain data, for the jobs that summarise it."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from earmark.evaluation.tasks.base import TASKS
 from earmark.scenes.names import AUGMENTED
 
 MEAN, MEAN_UNSEEN = "mean", "mean of unseen"
+SWEEP, SETTING = "sweep", "setting_"  # a column, and what the name of each after it begins with
 METRIC_COLUMNS = ("system", "train", "test", "metric", "value", "ci_low", "ci_high", "n")
 DIFFERENCE_COLUMNS = ("claim", "better", "than", "test", *METRIC_COLUMNS[3:7], "verdict")
 
@@ -68,6 +70,23 @@ class Design:
             rows[self.row_of(cell)].append(cell)
         return dict(rows)
 
+    def swept_settings(self) -> list[str]:
+        return sorted({name for sweep in self.sweeps.values() for name in sweep["settings"]})
+
+    def sweep_columns(self, system: str) -> dict[str, str]:
+        """What a sheet's row says of its system's sweep; nothing in an experiment without one."""
+        sweep = self.sweeps.get(system, {"of": "", "settings": {}})
+        values = {
+            SETTING + name: setting_text(sweep["settings"].get(name, ""))
+            for name in self.swept_settings()
+        }
+        return {SWEEP: sweep["of"], **values} if self.sweeps else {}
+
     def row_of(self, cell: Cell) -> tuple[str, str]:
         matched = self.matched and cell.test in (cell.train, MEAN_UNSEEN)
         return cell.system, "matched" if matched and cell.train != AUGMENTED else cell.train
+
+
+def setting_text(value: Any) -> str:
+    """As a config would have it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

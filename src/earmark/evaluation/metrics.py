@@ -18,10 +18,16 @@ class Metric(NamedTuple):
     needs_target: bool = False
     seconds: tuple[float, float] | None = None  # it is measured only on clips this long
     qualifies: str | None = None  # the metric under whose table it is quoted
+    in_full: str = ""  # if the label is an abbreviation
+    meaning: str = ""  # for a report's list of names
 
     @property
     def is_detail(self) -> bool:
         return bool(self.seconds or self.qualifies)
+
+    @property
+    def spelled_out(self) -> str:
+        return f"{self.in_full} ({self.label})" if self.in_full else self.label
 
     @property
     def heading(self) -> str:
@@ -48,14 +54,38 @@ _EVIDENCE = Metric(
     "events", EventTally.hours, "distinct audio", unit="minutes", qualifies="false_alarms_per_hour"
 )
 METRICS = {
-    "eer": _EER,
-    "min_dcf": _EER._replace(measure=ClipTally.min_dcf, label="minDCF", unit="", digits=3),
+    "eer": _EER._replace(
+        in_full="equal error rate",
+        meaning="The error rate at the threshold where misses and false alarms are equally likely.",
+    ),
+    "min_dcf": _EER._replace(
+        measure=ClipTally.min_dcf,
+        label="minDCF",
+        unit="",
+        digits=3,
+        meaning="Minimum detection cost: the least weighted sum of miss and false-alarm rates.",
+    ),
     "eer_under_1s": _EER._replace(label="EER of events under 1 s", seconds=(0, 1)),
     "eer_over_1s": _EER._replace(label="EER of events of 1 s or more", seconds=(1, float("inf"))),
     "accuracy": Metric("clips", ClipTally.accuracy, "accuracy"),
-    "balanced_accuracy": Metric("clips", ClipTally.balanced_accuracy, "balanced accuracy"),
-    "f1": Metric("events", EventTally.f1, "event F1"),
-    "found": Metric("events", EventTally.found, "events found"),
+    "balanced_accuracy": Metric(
+        "clips",
+        ClipTally.balanced_accuracy,
+        "balanced accuracy",
+        meaning="The share of each class that is labelled correctly, averaged over the classes.",
+    ),
+    "f1": Metric(
+        "events",
+        EventTally.f1,
+        "event F1",
+        meaning="The harmonic mean of precision and recall, where label and timing must both fit.",
+    ),
+    "found": Metric(
+        "events",
+        EventTally.found,
+        "events found",
+        meaning="Events that a detection of their class touches, even if its timing is loose.",
+    ),
     "false_alarms_per_hour": Metric(
         "events", EventTally.false_alarms_per_hour, "false alarms", False, "per hour"
     ),

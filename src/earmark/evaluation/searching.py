@@ -18,6 +18,25 @@ def event_classes(classes: Sequence[str], target: str | None) -> list[str]:
     return [target] if target else [label for label in classes if label not in background]
 
 
+def fold_trials(
+    folds: Sequence[Fold],
+    labels: Sequence[str],
+    tested: Manifest,
+    signals: Clips,
+    recordings: Sequence[AnnotatedRecording],
+    renderer: Renderer,
+    others_per_hour: float,
+) -> Iterator[Iterator[Trial]]:
+    """Each fold's test audio: its `recordings` if there are any, or else scenes of its clips."""
+    scenes = SceneMaker(tested, signals, renderer, labels, others_per_hour)
+    for index, fold in enumerate(folds):
+        if recordings:
+            own = [one for one in recordings if fold.tests_everything or one.fold == fold.name]
+            yield (recording_trial(recording, renderer) for recording in own)
+        else:
+            yield scenes.trials(fold.test, index, len(folds))
+
+
 def search_folds(
     models: Iterable[Model],
     folds: Sequence[Fold],
@@ -28,22 +47,16 @@ def search_folds(
     renderer: Renderer,
     others_per_hour: float,
 ) -> Detections:
-    """Look for `labels` in the `recordings` if there are any, or else in scenes of the clips."""
-    scenes = SceneMaker(tested, signals, renderer, labels, others_per_hour)
-
-    def trials(index: int, fold: Fold) -> Iterator[Trial]:
-        if not recordings:
-            return scenes.trials(fold.test, index, len(folds))
-        own = (one for one in recordings if fold.tests_everything or one.fold == fold.name)
-        return (recording_trial(recording, renderer) for recording in own)
+    """Look for `labels` in each fold's test audio."""
+    trials = fold_trials(folds, labels, tested, signals, recordings, renderer, others_per_hour)
 
     def listening_for_labels(model: Model) -> Model:
         return model.with_background([label for label in model.classes if label not in labels])
 
     return Detections.gather(
         (
-            (fold.name, listening_for_labels(model), trials(index, fold))
-            for index, (model, fold) in enumerate(zip(models, folds, strict=True))
+            (fold.name, listening_for_labels(model), own)
+            for model, fold, own in zip(models, folds, trials, strict=True)
         ),
         labels,
     )

@@ -28,7 +28,7 @@ class Summary:
                 mean = self._measured[unseen[0]][design.metric]._replace(
                     estimate=self._mean(unseen)
                 )
-                rows.append(_row(unseen[0]._replace(test=MEAN_UNSEEN), design.metric, mean))
+                rows.append(self._row(unseen[0]._replace(test=MEAN_UNSEEN), design.metric, mean))
         return rows
 
     def ranking(self) -> list[Row]:
@@ -42,6 +42,7 @@ class Summary:
             {"system": row[0], "train": row[1], "metric": name}
             | means[row].interval()._asdict()
             | dict(zip(("behind", "behind_low", "behind_high"), gap, strict=True))
+            | self._design.sweep_columns(row[0])
             for row, gap in ({best: Interval(0.0, 0.0, 0.0)} | behind).items()
         ]
 
@@ -50,7 +51,7 @@ class Summary:
 
     def _rows(self, details: bool) -> list[Row]:
         return [
-            _row(cell, name, found)
+            self._row(cell, name, found)
             for cell in self._design.cells
             for name, found in self._measured[cell].items()
             if METRICS[name].is_detail == details
@@ -74,14 +75,14 @@ class Summary:
     def _mean(self, cells: Sequence[Cell]) -> Estimate:
         return Estimate.mean([self._measured[cell][self._design.metric].estimate for cell in cells])
 
-
-def _row(cell: Cell, metric: str, found: Measured) -> Row:
-    return {
-        **cell._asdict(),
-        "metric": metric,
-        **found.estimate.interval()._asdict(),
-        "n": found.tested,
-    }
+    def _row(self, cell: Cell, metric: str, found: Measured) -> Row:
+        return {
+            **cell._asdict(),
+            "metric": metric,
+            **found.estimate.interval()._asdict(),
+            "n": found.tested,
+            **self._design.sweep_columns(cell.system),
+        }
 
 
 def verdict(gain: Interval) -> str:

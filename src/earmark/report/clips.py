@@ -1,65 +1,112 @@
 """How the report presents an experiment on clips."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import NormalDist
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from earmark.arrays import Array
+from earmark.arrays import SAMPLE_RATE, Array
 from earmark.evaluation.design import Cell
 from earmark.evaluation.scores import Scores
 from earmark.methods.base import System
-from earmark.plotting import Drawn, line_style, new_figure, shade_grid, side_legend
-from earmark.report.formats import Table
-from earmark.report.results import Results
+from earmark.plotting import (
+    BAD,
+    GOOD,
+    Drawn,
+    few_enough,
+    line_style,
+    new_figure,
+    shade_grid,
+    side_legend,
+)
+from earmark.report.exhibits import LONGEST_SECONDS, MISTAKES_OF_A_KIND, Diagnosis, Exhibit
+from earmark.report.replay import Replay
+from earmark.report.results import Results, place
 from earmark.scoring.clips import error_tradeoff
 
+OVERVIEW = "conditions"  # the figure beside a recommendation
+DIAGNOSTIC = ("confusion", "det")  # the figures that go with the mistakes
 _DET_TICKS = (0.2, 1, 2, 5, 10, 20, 40, 60)
-_MISTAKES = 10
+_WRONG_TO_RIGHT = LinearSegmentedColormap.from_list("wrong_to_right", [BAD, "white", GOOD], 255)
 
 
 def figures(
-    results: Results, outputs: Mapping[Cell, str], system: System | None
+    results: Results, outputs: Mapping[Cell, str], _: Replay, system: System | None
 ) -> Iterator[Drawn]:
-    """`system` is one fold's, if the featured method draws figures of its own."""
-    design, featured = results.design, results.featured_cells
-    scores = {cell: Scores.load(outputs[cell]) for cell in featured}
-    if not design.target:
-        hardest = min(featured, key=lambda cell: results.measured[cell, design.metric].value)
-        panels = {cell: scores[cell] for cell in (featured[0], hardest)}
-        yield "confusion", "Confusion matrices", _confusions(results, panels)
-    elif len(featured) > 1:
-        curves = {cell.test: scores[cell] for cell in featured}
-        title = results.row_name(design.row_of(featured[0]))
-        yield "det", "DET curves", _det_curves(results, curves, title)
+    """`system` is one fold's winner, if its method draws figures of its own."""
+    cells, winner = results.winning_cells, results.row_name(results.winner)
+    by_test = {cell.test: Scores.load(outputs[cell]) for cell in few_enough(cells)}
+    title = winner + _if_thinned(len(by_test), len(cells), "conditions")
+    if not results.design.target:
+        panels = {cell.test: Scores.load(outputs[cell]) for cell in results.telling_cells}
+        caption = f"What {winner} takes each class for, in %. Blue is right and orange is wrong"
+        yield "confusion", caption, _confusions(results, panels)
     else:
-        curves = {
-            results.row_name(row): Scores.load(outputs[cells[0]])
-            for row, cells in design.rows().items()
-        }
-        yield "det", "DET curves", _det_curves(results, curves, f"Tested in {featured[0].test}")
+        curves = by_test
+        if len(cells) == 1:
+            rows = few_enough(list(results.ranking))
+            curves = {
+                results.row_name(one): Scores.load(outputs[results.rows[one][0]]) for one in rows
+            }
+            title = f"Tested {place(cells[0].test)}"
+            title += _if_thinned(len(rows), len(results.rows), "systems")
+        caption = "Detection error trade-off (DET) as the threshold moves. Lower left is better"
+        yield "det", caption, _det_curves(results, curves, title)
     if system and system.learns_from_stream:
-        yield "stream", "Accuracy along the stream", _along_stream(results, scores)
+        caption = f"Accuracy of {winner} along the stream, as it learns from what it hears"
+        yield "stream", caption, _along_stream(results, by_test, title)
 
 
-def closer_look(results: Results, output: str) -> Table:
-    """Confident mistakes on the easiest audio are often wrong labels."""
-    manifest, cell, scores = results.manifest, results.featured, Scores.load(output)
+def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> Diagnosis:
+    findings, mistakes = [], {}
+    for cell in results.telling_cells:
+        scores = Scores.load(outputs[cell])
+        findings.append(_finding(results, scores, place(cell.test)))
+        mistakes[f"Its surest mistakes {place(cell.test)}"] = list(
+            _mistakes(results, scores, cell.test, replay)
+        )
+    return Diagnosis(" ".join(findings), mistakes)
+
+
+def _finding(results: Results, scores: Scores, where: str) -> str:
+    truth, where = results.manifest.labels[scores.rows], where[0].upper() + where[1:]
+    wrong = scores.predicted != truth
+    if not wrong.any():
+        return f"{where} it labels every clip correctly."
+    (label, guess), _ = Counter(
+        zip(truth[wrong], scores.predicted[wrong], strict=True)
+    ).most_common(1)[0]
+    return f"{where} it mislabels {wrong.mean():.1%} of clips, most often “{label}” as “{guess}”."
+
+
+def _mistakes(results: Results, scores: Scores, test: str, replay: Replay) -> Iterator[Exhibit]:
+    """The surest, from different groups. On easy audio these are often wrong labels."""
+    manifest, guesses = results.manifest, scores.predicted
+    groups: set[str] = set()
     truth = np.searchsorted(scores.classes, manifest.labels[scores.rows])
     leads = scores.values.max(axis=1) - scores.values[np.arange(len(truth)), truth]
-    rows: dict[int, list[str]] = {}
-    for test in np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]:
-        if len(rows) == _MISTAKES:
-            break
-        clip = manifest.clips[scores.rows[test]]
-        path = f"{clip.path} ({clip.span} s)" if clip.span else clip.path
-        guess = scores.classes[scores.values[test].argmax()]
-        rows.setdefault(scores.rows[test], [path, clip.label, guess, f"{leads[test]:.2f}"])
-    title = f"Most confident mistakes of {cell.system}, tested in {cell.test}"
-    return Table(
-        title, ["Clip", "Labelled", "Heard as", "Lead in score"], list(rows.values()), [], 3
-    )
+    for index in np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]:
+        clip = manifest.clips[row := scores.rows[index]]
+        if clip.group not in groups and len(groups) < MISTAKES_OF_A_KIND:
+            groups.add(clip.group)
+            yield Exhibit.of(
+                _loudest_part(replay.clip(test, row, clip)),
+                f"“{clip.label}” heard as “{guesses[index]}”",
+                f"{clip.path}, {clip.span} s" if clip.span else clip.path,
+            )
+
+
+def _loudest_part(signal: Array) -> Array:
+    length = LONGEST_SECONDS * SAMPLE_RATE
+    start = max(0, min(int(np.abs(signal).argmax()) - length // 2, len(signal) - length))
+    return signal[start : start + length]
+
+
+def _if_thinned(shown: int, total: int, things: str) -> str:
+    return f": {shown} of {total} {things}, from the best to the worst" if shown < total else ""
 
 
 def _det_curves(results: Results, curves: Mapping[str, Scores], title: str) -> Figure:
@@ -86,40 +133,40 @@ def _det_curves(results: Results, curves: Mapping[str, Scores], title: str) -> F
     return figure
 
 
-def _confusions(results: Results, panels: Mapping[Cell, Scores]) -> Figure:
+def _confusions(results: Results, panels: Mapping[str, Scores]) -> Figure:
     classes = next(iter(panels.values())).classes
     side = min(7.0, 2.4 + 0.25 * len(classes))
-    figure = new_figure(max(6.0, side * len(panels) + 0.8), side + 0.4)
-    for axes, (cell, scores) in zip(
+    figure = new_figure(max(6.0, side * len(panels) + 0.4), side + 0.4)
+    for axes, (test, scores) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
         counts = np.zeros((len(classes), len(classes)))
         truth = np.searchsorted(classes, results.manifest.labels[scores.rows])
         np.add.at(counts, (truth, scores.values.argmax(axis=1)), 1)
         shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        signed = np.where(counts, np.where(np.eye(len(classes)), shares, -shares), np.nan)
         names = [label[:24] for label in classes]
-        mesh = shade_grid(axes, shares, names, names, 0, vmin=0, vmax=100)
-        axes.set(title=f"{cell.system} in {cell.test}", xlabel="Predicted", ylabel="True")
-    figure.colorbar(mesh, ax=figure.axes, label="Share of the true class (%)")
+        shade_grid(axes, signed, names, names, 0, cmap=_WRONG_TO_RIGHT, vmin=-100, vmax=100)
+        axes.set_facecolor("#F4F5F6")
+        title = f"{results.row_name(results.winner)} {place(test)}"
+        axes.set(title=title, xlabel="Heard as (% of the true class)", ylabel="True class")
     return figure
 
 
-def _along_stream(results: Results, streams: Mapping[Cell, Scores]) -> Figure:
+def _along_stream(results: Results, streams: Mapping[str, Scores], title: str) -> Figure:
     """Accuracy over the last few dozen clips, averaged over the folds or draws."""
     figure = new_figure()
     axes = figure.subplots()
-    for index, (cell, scores) in enumerate(streams.items()):
+    for index, (test, scores) in enumerate(streams.items()):
         right: Array = scores.predicted == results.manifest.labels[scores.rows]
         runs = [right[scores.folds == fold] for fold in np.unique(scores.folds)]
         length = min(map(len, runs))
         window = max(1, length // 4)
         mean = np.mean([run[:length] for run in runs], axis=0)
         smooth = np.convolve(mean, np.full(window, 100 / window), "valid")
-        axes.plot(
-            np.arange(window, length + 1), smooth, label=cell.test, **line_style(index, False)
-        )
+        axes.plot(np.arange(window, length + 1), smooth, label=test, **line_style(index, False))
     axes.set(xlabel="Clips heard", ylabel=f"Accuracy over the last {window} clips (%)")
-    axes.set_title(f"{cell.system}, learning as it listens")
+    axes.set_title(title)
     axes.grid(axis="y")
     side_legend(figure, axes)
     return figure

@@ -2,56 +2,162 @@
 
 from collections.abc import Iterator, Mapping
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from earmark.evaluation.design import Cell
 from earmark.evaluation.detections import Detections
 from earmark.evaluation.metrics import METRICS
 from earmark.methods.base import System
-from earmark.plotting import Drawn, line_style, new_figure, side_legend
+from earmark.plotting import Drawn, few_enough, line_style, new_panels, side_legend
+from earmark.report import stretch
+from earmark.report.exhibits import (
+    LONGEST_SECONDS,
+    MISTAKES_OF_A_KIND,
+    Diagnosis,
+    Exhibit,
+    playable,
+)
 from earmark.report.formats import Table
-from earmark.report.results import Results
+from earmark.report.replay import Replay, Span
+from earmark.report.results import Results, place
+from earmark.wording import counted
 
+OVERVIEW = "recall"  # the figure beside a recommendation
+DIAGNOSTIC = ("stretch",)  # the figures that go with the mistakes
 _BY_CLASS = ("precision", "recall", "f1", "found", "false_alarms_per_hour")
+_MARGIN_SECONDS = 0.75
 
 
-def figures(results: Results, outputs: Mapping[Cell, str], _: System | None) -> Iterator[Drawn]:
-    detections = {cell: Detections.load(file) for cell, file in outputs.items()}
-    yield "recall", "Events found against false alarms", _curves(results, detections)
+def figures(
+    results: Results, outputs: Mapping[Cell, str], replay: Replay, _: System | None
+) -> Iterator[Drawn]:
+    caption = (
+        "Events found against false alarms, as the threshold falls. Markers show the default "
+        "thresholds, which differ by fold and class, so one may lie off its curve"
+    )
+    yield "recall", caption, _curves(results, outputs)
+    cell = results.winning_cells[-1]
+    rows = _judged(outputs[cell])
+    if span := stretch.busiest(rows):
+        title = f"{results.row_name(results.winner)} {place(cell.test)}"
+        figure = stretch.draw(rows, span, replay.excerpts(cell.test, [span])[0], title)
+        yield "stretch", "True and detected events, in the busiest stretch of test audio", figure
 
 
-def closer_look(results: Results, output: str) -> Table:
-    """The featured cell by class."""
-    detections, cell = Detections.load(output), results.featured
+def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> Diagnosis:
+    cells, worst = results.winning_cells, results.winning_cells[-1]
+    rows = pd.concat([_judged(outputs[cell]).assign(test=cell.test) for cell in cells])
+    alarms = rows[rows["false_alarms"]].sort_values("score", ascending=False, kind="stable")
+    missed = rows[rows["events"] & ~rows["events_found"]]
+    missed = missed.sort_values("found_at", na_position="first", kind="stable")
+    subject = f"Over {len(cells)} conditions it" if len(cells) > 1 else "It"
+    events = counted(rows["events"].sum(), "event")
+    finding = (
+        f"{subject} misses {len(missed) or 'none'} of {events}{_mostly(rows, missed)}. "
+        f"It raises {counted(len(alarms), 'false alarm')}{_mostly(rows, alarms)}."
+    )
+    mistakes = {
+        "Its surest false alarms": list(_exhibits(alarms, rows, replay)),
+        "Its worst misses": list(_exhibits(missed, rows, replay)),
+    }
+    span = stretch.busiest(rows[rows["test"] == worst.test])
+    sounds = {"stretch": playable(replay.excerpts(worst.test, [span])[0])} if span else {}
+    return Diagnosis(finding, mistakes, [_by_class(worst, outputs[worst])], sounds)
+
+
+def _judged(output: str) -> pd.DataFrame:
+    """The rows with their verdicts, and the number of the trial that each belongs to."""
+    rows = Detections.load(output).counted()
+    return rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1)
+
+
+def _mostly(rows: pd.DataFrame, mistakes: pd.DataFrame) -> str:
+    """The class with the most mistakes, or the condition if there is only one class."""
+    for column, phrase in (("label", "for “{}”"), ("test", "in {}")):
+        if len(mistakes) > 1 and rows.loc[rows["events"], column].nunique() > 1:
+            counts = mistakes[column].value_counts()
+            return f", {counts.iloc[0]} of them {phrase.format(counts.index[0])}"
+    return ""
+
+
+def _exhibits(mistakes: pd.DataFrame, rows: pd.DataFrame, replay: Replay) -> Iterator[Exhibit]:
+    """The first few, with each recording and each test condition taking its turn."""
+    for keys in (["test", "recording"], ["test"]):
+        mistakes = mistakes.iloc[
+            mistakes.groupby(keys).cumcount().to_numpy().argsort(kind="stable")
+        ]
+    chosen = mistakes[:MISTAKES_OF_A_KIND]
+    for test, own in chosen.groupby("test", sort=False):
+        starts = (own["onset"] - _MARGIN_SECONDS).clip(lower=0)
+        ends = (own["offset"] + _MARGIN_SECONDS).clip(upper=starts + LONGEST_SECONDS)
+        spans = list(map(Span, own["trial"], starts, ends))
+        signals = replay.excerpts(test, spans)
+        for (_, one), span, signal in zip(own.iterrows(), spans, signals, strict=True):
+            beside = rows[(rows["test"] == test) & (rows["trial"] == span.trial)]
+            yield Exhibit.of(
+                signal,
+                _what_happened(one, beside),
+                f"{one['recording']} at {one['onset']:.1f} s, {place(test)}. {_scored(one)}",
+                (one["onset"] - span.start, one["offset"] - span.start),
+            )
+
+
+def _what_happened(mistake: pd.Series, trial: pd.DataFrame) -> str:
+    shared = trial["offset"].clip(upper=mistake["offset"]) - trial["onset"].clip(mistake["onset"])
+    rivals = trial["detections"] if mistake["events"] else trial["kind"].isin(["event", "other"])
+    shared = shared[rivals & (shared > 0) & (trial["label"] != mistake["label"])]
+    other = f"“{trial['label'][shared.idxmax()]}”" if len(shared) else None
+    own = f"“{mistake['label']}”"
+    if mistake["events"]:
+        return f"{own} heard as {other}" if other else f"{own} missed"
+    return f"{other} heard as {own}" if other else f"A false {own}"
+
+
+def _scored(mistake: pd.Series) -> str:
+    score = mistake["found_at" if mistake["events"] else "score"]
+    if pd.isna(score):
+        return "It had no candidate of its class."
+    return f"Score {score:.2f}, threshold {mistake['threshold']:.2f}."
+
+
+def _by_class(cell: Cell, output: str) -> Table:
     rows = [
         [label, f"{counts.events:.0f}"]
         + [METRICS[name].number(getattr(counts, name)).replace("nan", "") for name in _BY_CLASS]
-        for label, counts in detections.by_class().items()
+        for label, counts in Detections.load(output).by_class().items()
     ]
     header = ["Class", "Events", *(METRICS[name].heading for name in _BY_CLASS)]
-    return Table(f"Each class, for {cell.system} tested in {cell.test}", header, rows)
+    return Table(f"Each class {place(cell.test)}", header, rows)
 
 
-def _curves(results: Results, detections: Mapping[Cell, Detections]) -> Figure:
-    """Each curve sweeps the threshold; its marker is where the models' own thresholds lie."""
-    figure = new_figure(7.6)
-    axes = figure.subplots()
-    several = len(results.design.rows()) > 1
-    rates = [results.measured[cell, "false_alarms_per_hour"].value for cell in detections]
-    widest = max(10, 1.5 * max(rates))
-    for index, ((cell, own), rate) in enumerate(zip(detections.items(), rates, strict=True)):
-        alarms, found = own.curve()
-        label = f"{results.row_name(cell[:2])} in {cell.test}" if several else cell.test
-        label += f" ({60 * results.measured[cell, 'distinct_hours'].value:.1f} min)"
-        steps = [*alarms, max(widest, alarms[-1])], [*(100 * found), 100 * found[-1]]
-        axes.step(*steps, where="post", label=label, **line_style(index, False))
-        style, share = line_style(index), 100 * results.measured[cell, "found"].value
-        axes.scatter(
-            rate, share, color=style["color"], marker=style["marker"], zorder=3, clip_on=False
-        )
-    axes.set(xlim=(0, widest), ylim=(0, 100))
-    axes.set(xlabel=METRICS["false_alarms_per_hour"].heading, ylabel=METRICS["found"].heading)
-    axes.set_title("Markers show the default thresholds")
-    axes.grid()
-    side_legend(figure, axes)
+def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:
+    """A panel for each test condition, and in it a curve for each system."""
+    design, rows = results.design, few_enough(list(results.ranking))
+    tests = design.tests()
+    figure, panels = new_panels(len(tests), 2, 7.6, 2.9 if len(tests) < 3 else 2.2, sharey=True)
+    for axes, test in zip(panels, tests, strict=True):
+        cells = [cell for cell in design.cells if cell.test == test and design.row_of(cell) in rows]
+        rates = [results.measured[cell, "false_alarms_per_hour"].value for cell in cells]
+        heard = next(cell for cell in design.cells if cell.test == test)
+        hours = results.measured[heard, "distinct_hours"].value
+        # Wide enough for three false alarms, or a short noise would look like a flawless curve.
+        widest = max([10, 3 / (hours or 1), *(1.5 * rate for rate in rates)])
+        for cell, rate in zip(cells, rates, strict=True):
+            row = design.row_of(cell)
+            style = line_style(rows.index(row))
+            alarms, found = Detections.load(outputs[cell]).curve()
+            steps = [*alarms, max(widest, alarms[-1])], [*(100 * found), 100 * found[-1]]
+            axes.step(*steps, where="post", label=results.row_name(row), markevery=[], **style)
+            share = 100 * results.measured[cell, "found"].value
+            axes.scatter(
+                rate, share, 45, style["color"], marker=style["marker"], zorder=3, clip_on=False
+            )
+        axes.set_title(f"{test} ({60 * hours:.1f} min)", size=9)
+        axes.set(xlim=(0, widest), ylim=(0, 102), xlabel=METRICS["false_alarms_per_hour"].heading)
+        axes.grid()
+    for axes in panels[::2]:
+        axes.set_ylabel(METRICS["found"].heading)
+    part = f"\n{len(rows)} of {len(results.rows)} systems" * (len(rows) < len(results.rows))
+    side_legend(figure, panels[0], f"Markers: default\nthresholds{part}")
     return figure

@@ -1,47 +1,83 @@
 """Which figures an experiment gets, and saving them."""
 
 import json
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from earmark.evaluation.design import Cell
-from earmark.methods.base import Clips
-from earmark.model.model import Model
-from earmark.plotting import Drawn
-from earmark.report import charts
-from earmark.report.results import CAPTIONS, Results
+from matplotlib.figure import Figure
 
-Learned = tuple[Model, Clips]  # one fold's model, and the corpus's clean audio
+from earmark.evaluation.design import Cell
+from earmark.evaluation.folders import fold_models
+from earmark.methods.base import System
+from earmark.plotting import Drawn
+from earmark.report import charts, sweeps
+from earmark.report.glyphs import explain, make_legible
+from earmark.report.replay import Replay
+from earmark.report.results import CAPTIONS, Results
+from earmark.storage.ragged import Ragged
+
+Illustrated = Sequence[Sequence[str]]  # what `Lookups.illustrated_models` returned
+_LETTERS_AN_INCH = 15
 
 
 def save_figures(
-    folder: Path, results: Results, outputs: Mapping[Cell, str], learned: Learned | None
+    folder: Path, results: Results, outputs: Mapping[Cell, str], replay: Replay, models: Illustrated
 ) -> None:
     folder.mkdir()
-    captions = {}
-    for name, caption, figure in _figures(results, outputs, learned):
-        captions[name] = caption
-        figure.suptitle(results.view["title"])
-        if results.caveats:
-            figure.supxlabel("\n".join(results.caveats), size=8, color="#A33F00")
+    captions: dict[str, str] = {}
+    for name, caption, figure in _figures(results, outputs, replay, _learners(results, models)):
+        if name in captions:
+            continue
+        _label(figure, results)
+        captions[name] = f"{caption}. {explain(make_legible(figure))}".strip()
         figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
         figure.set_layout_engine("none")  # the layout is settled, and finding it is the slow part
         figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
     (folder / CAPTIONS).write_text(json.dumps(captions))
 
 
+def _label(figure: Figure, results: Results) -> None:
+    """A figure may be taken on its own, so it carries its title and caveats."""
+    figure.suptitle(": ".join(filter(None, [results.view["title"], figure.get_suptitle()])))
+    letters = round(_LETTERS_AN_INCH * figure.get_figwidth())
+    if lines := [line for caveat in results.caveats for line in textwrap.wrap(caveat, letters)]:
+        figure.supxlabel("\n".join(lines), size=8, color="#A33F00")
+
+
+def _learners(results: Results, models: Illustrated) -> dict[str, System]:
+    """The winner, if its method draws what it has learned. Then that method in full, as published,
+    for the figures of parts that the winner lacks."""
+    winning = results.winning_cells[0][:2]
+    chosen = [one for one in models if tuple(one[:2]) == winning]
+    if chosen and (method := chosen[0][2]) != winning[0]:
+        chosen += [one for one in models if one[0] == method][:1]
+    return {system: next(fold_models([folder])).system for system, *_, folder in chosen}
+
+
 def _figures(
-    results: Results, outputs: Mapping[Cell, str], learned: Learned | None
+    results: Results, outputs: Mapping[Cell, str], replay: Replay, learners: Mapping[str, System]
 ) -> Iterator[Drawn]:
-    """Those that every task has, then the task's own, then the featured method's."""
-    design, system = results.design, learned[0].system if learned else None
-    yield "conditions", "Results by test condition", charts.by_condition(results, design.metric)
-    if len(design.rows()) > 1 and len(design.tests()) > 1:
-        yield "heat_map", "Training against test", charts.heat_map(results)
-    yield from import_module(results.task.presentation).figures(results, outputs, system)
-    if learned and system and system.figures:
-        labels = results.manifest.labels
+    """Those that every task has, then the task's own, then the method's."""
+    design = results.design
+    yield from sweeps.figures(results)
+    if len(design.cells) > 1:
+        yield (
+            "conditions",
+            f"{results.main.heading}, with 95% intervals",
+            charts.by_condition(results),
+        )
+    if len(results.rows) > 1 and len(design.tests()) > 1:
+        yield "heat_map", "Each system and training, in each test", charts.heat_map(results)
+    presentation = import_module(results.task.presentation)
+    yield from presentation.figures(results, outputs, replay, learners.get(results.winner[0]))
+    labels = results.manifest.labels
+    for name, system in learners.items():
         label = next(str(label) for label in system.classes_ if label in labels)
-        signal = learned[1][int((labels == label).argmax())]
-        yield from import_module(system.figures).figures(system, signal, label)
+        signal = Ragged(replay.audio)[int((labels == label).argmax())]
+        for file, caption, figure in import_module(str(system.figures)).figures(
+            system, signal, label
+        ):
+            figure.suptitle(name)
+            yield file, f"{caption}, for {name}", figure

@@ -1,77 +1,156 @@
-"""For each corpus: which system to use, how good it is, and how sure that is."""
+"""For each corpus: which system to use, how good it is, how sure that is, and how to build it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
+from earmark.evaluation.design import Cell
 from earmark.evaluation.metrics import METRICS
-from earmark.report.results import Results, interval_of
+from earmark.report.results import Results, interval_of, place
 from earmark.scenes.names import CLEAN
+from earmark.wording import counted
+
+
+class Reading(NamedTuple):
+    what: str
+    value: str
+    ends: tuple[str, ...] = ()  # of its 95% interval
+
+    def line(self, where: str) -> str:
+        interval = f"; 95% interval {' to '.join(self.ends)}" if self.ends else ""
+        return f"{self.value} {self.what} {where}{interval}"
+
+
+class Build(NamedTuple):
+    lead_in: str
+    command: str = ""  # none if no system can be saved as a model
+    advice: str = ""
 
 
 @dataclass(frozen=True)
 class Headline:
     subject: str  # the corpus, and the task unless it is the usual one
-    experiment: str
     system: str
-    train: str
-    figures: list[tuple[str, str, str]]  # what was measured and where, its value, and its interval
+    name: str  # the system, and any training that a reader could not assume
+    readings: dict[str, list[Reading]]  # by where they were measured
     certainty: str
-    data: str
-    caveats: list[str]
+    synthetic: str
+    warnings: list[str]
+    build: Build
 
     def lines(self) -> list[str]:
-        figures = (f"{value} {what}; {span}" for what, value, span in self.figures)
-        details = (f"  {line}" for line in (*self.caveats, *figures, self.certainty))
-        return [f"{self.subject}: use {self.system} (training: {self.train})", *details]
+        readings = (one.line(where) for where, own in self.readings.items() for one in own)
+        warnings = (f"Warning: {warning}" for warning in self.warnings)
+        build = f"{self.build.lead_in} {self.build.command}".strip()
+        details = (self.synthetic, *readings, self.certainty, *warnings, build, self.build.advice)
+        return [f"{self.subject}: use {self.name}", *(f"  {line}" for line in details if line)]
 
 
-def headlines(experiments: Sequence[Results], contents: Mapping[str, str]) -> list[Headline]:
-    """One for each corpus and task, from its widest experiment. `contents` describes corpora."""
-    widest = {
-        (one.view["corpus"], one.design.task): one for one in sorted(experiments, key=_breadth)
-    }
-    return [_headline(widest[key], contents[key[0]]) for key in sorted(widest)]
-
-
-def _breadth(results: Results) -> tuple[bool, int, int]:
-    """Matched tests say least about robustness."""
+def headline(
+    results: Results, builds: Sequence[dict[str, str]], audited: Sequence[str]
+) -> Headline:
+    """`builds` is from `build_commands`, and `audited` holds the warnings about the corpus."""
     design = results.design
-    return not design.matched, len(design.tests()), len(design.rows())
-
-
-def _headline(results: Results, data: str) -> Headline:
-    design = results.design
-    metric, (best, *others) = METRICS[design.metric], results.sheet("ranking").to_dict("records")
-    cells = design.rows()[best["system"], best["train"]]
-    worst = (min if metric.higher_is_better else max)(
-        cells, key=lambda cell: results.measured[cell, design.metric].value
-    )
-    shown = {cell: "on clean audio" for cell in cells if cell.test == CLEAN}
-    shown.setdefault(worst, f"at worst ({worst.test})")
-    figures = []
-    for cell, where in shown.items():
-        for name in (design.metric, *results.task.beside_main):
-            own = METRICS[name]
-            value, low, high = map(own.number, results.measured[cell, name])
-            sign, unit = ("%", "") if own.unit == "%" else ("", f" {own.unit}")
-            what = f"{own.label}{unit} {where}"
-            figures.append((what, value + sign, f"95% interval {low} to {high}"))
-
-    certainty = "No other system was compared."
-    if others:
-        gap = interval_of(others[0], ("behind", "behind_low", "behind_high"))
-        certainty = (
-            f"Over {len(cells)} condition(s) it leads {others[0]['system']} (training: "
-            f"{others[0]['train']}) by {metric.with_interval(gap)} points: "
-            f"{'a clear lead' if gap.ci_low > 0 else 'too close to call'}."
-        )
+    shown = [cell for cell in results.telling_cells if cell.test == CLEAN]
+    shown += [worst] if (worst := results.winning_cells[-1]) not in shown else []
+    told = {UNGROUPED, IN_BLOCKS}  # the experiment's own caveats say these
     return Headline(
-        results.view["corpus"] + ("" if design.task == "clips" else f", {design.task}"),
-        results.view["name"],
-        best["system"],
-        best["train"],
-        figures,
-        certainty,
-        data,
-        results.caveats,
+        subject=results.view["corpus"] + ("" if design.task == "clips" else f", {design.task}"),
+        system=results.winner[0],
+        name=results.row_name(results.winner),
+        readings={_where(results, cell): list(_readings(results, cell)) for cell in shown},
+        certainty=_standing(results),
+        synthetic=results.view["synthetic"],
+        warnings=[
+            *selection_warnings(results),
+            *results.data_caveats,
+            *_thin_evidence(results, shown),
+            *(warning for warning in audited if warning not in told),
+        ],
+        build=_build(results, builds),
     )
+
+
+def outcome(results: Results) -> str:
+    """An experiment's result, in a sentence."""
+    metric, cells = results.main, results.winning_cells
+    value, low, high = map(metric.number, interval_of(results.ranking[results.winner]))
+    where = f"averaged over {len(cells)} conditions" if len(cells) > 1 else place(cells[0].test)
+    name, figure = results.row_name(results.winner), f"{value}% [{low}, {high}] {where}"
+    if len(results.ranking) == 1:
+        return f"The {metric.label} of {name} is {figure}."
+    return f"{name} has the best {metric.label}, {figure}. It {_lead(results)}"
+
+
+def _standing(results: Results) -> str:
+    if len(results.ranking) == 1:
+        return "No other system was compared."
+    tests = len(results.winning_cells)
+    averaged = f", averaged over {tests} conditions" if tests > 1 else ""
+    return f"In {results.main.label}{averaged}, it {_lead(results)}"
+
+
+def _lead(results: Results) -> str:
+    """How the winner stands against the runner-up."""
+    rival, line = list(results.ranking.items())[1]
+    gap = interval_of(line, ("behind", "behind_low", "behind_high"))
+    if not gap.value > 0:
+        return f"ties with {results.row_name(rival)}."
+    value, low, high = map(results.main.number, gap)
+    return (
+        f"leads {results.row_name(rival)} by {value} points [{low}, {high}]"
+        f"{'.' if gap.ci_low > 0 else ', which is too close to call.'}"
+    )
+
+
+def selection_warnings(results: Results) -> Iterator[str]:
+    sweeps = results.design.sweeps
+    if own := sweeps.get(results.winner[0]):
+        tried = sum(one["of"] == own["of"] for one in sweeps.values())
+        if tried > 1:
+            yield (
+                f"This is the best of {tried} variants of {own['of']}, chosen on the same audio "
+                "that tested it. Its figures and its lead are optimistic, not a fair estimate: "
+                "confirm them on a test_corpus."
+            )
+
+
+def _build(results: Results, builds: Sequence[dict[str, str]]) -> Build:
+    """The winner's command, or else that of the best system that has one."""
+    by_row = {(one["system"], one["train"]): one for one in builds}
+    row = next((row for row in results.ranking if not by_row[row]["obstacle"]), None)
+    lead_in = f"No model file can hold it: {by_row[results.winner]['obstacle']}."
+    if row is None:
+        return Build(lead_in)
+    if row == results.winner:
+        lead_in = "Build it from the whole corpus:"
+    else:
+        lead_in += f" The best that one can hold is {results.row_name(row)}:"
+    return Build(lead_in, by_row[row]["command"], by_row[row]["advice"])
+
+
+def _where(results: Results, cell: Cell) -> str:
+    is_worst = cell.test != CLEAN and len(results.winning_cells) > 1
+    return f"at worst, {place(cell.test)}" if is_worst else place(cell.test)
+
+
+def _readings(results: Results, cell: Cell) -> Iterator[Reading]:
+    for name in (results.design.metric, *results.task.beside_main):
+        metric = METRICS[name]
+        value, low, high = map(metric.number, results.measured[cell, name])
+        sign, unit = ("%", "") if metric.unit == "%" else ("", f" {metric.unit}")
+        what = metric.spelled_out + unit
+        if value == "nan":
+            yield Reading(what, "undefined")
+        else:
+            yield Reading(what, value + sign, (low, high))
+
+
+def _thin_evidence(results: Results, cells: Sequence[Cell]) -> Iterator[str]:
+    """A rate for each hour that comes from less than an hour is an extrapolation."""
+    found = (results.measured.get((cell, "distinct_hours")) for cell in cells)
+    if (hours := min((one.value for one in found if one), default=1)) < 1:
+        minutes = round(60 * hours)
+        amount = f"only {counted(minutes, 'minute')}" if minutes else "less than a minute"
+        yield f"The rate of false alarms rests on {amount} of distinct audio."

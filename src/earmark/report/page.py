@@ -3,8 +3,10 @@
 import base64
 import io
 import json
-from collections import defaultdict
-from dataclasses import dataclass
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,13 +14,14 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from earmark.corpus.audit import contents
+from earmark.corpus.audit import audit
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import load_recordings
-from earmark.report import records
-from earmark.report.headlines import headlines
+from earmark.corpus.recordings import AnnotatedRecording, load_recordings
+from earmark.evaluation.metrics import METRICS
+from earmark.report import records, tables
+from earmark.report.headlines import Headline, headline, outcome, selection_warnings
 from earmark.report.results import CAPTIONS, Results
-from earmark.report.tables import claims_table, leading_tables, metric_tables
+from earmark.wording import counted
 
 _MEDIA_BUDGET = 8_500_000  # characters, which keeps the page under 10 MB
 
@@ -28,13 +31,16 @@ class ExperimentFiles:
     view: dict[str, Any]
     sheets: dict[str, str]
     figures: str
-    featured_output: str
+    trained_on: str  # a corpus
 
 
 @dataclass(frozen=True)
 class StudyFiles:
     page: Path  # where the page will be
-    experiments: list[ExperimentFiles]
+    experiments: dict[str, ExperimentFiles]  # in the config's order
+    diagnoses: dict[str, Path]  # of the experiments that lead to a recommendation
+    builds: dict[str, list[dict[str, str]]]  # for the same experiments
+    glossary: dict[str, str]
     manifests: dict[str, Path]  # by corpus, as are the next two
     recordings: dict[str, Path]
     examples: dict[str, Path]
@@ -44,82 +50,143 @@ class StudyFiles:
 
 
 class _Budget:
-    """Admits media, in order of asking, until the page is full."""
+    """Admits media, in order of asking, while there is room."""
 
     def __init__(self) -> None:
-        self._left = _MEDIA_BUDGET
+        self._left, self.refused = _MEDIA_BUDGET, 0
 
     def admits(self, *encoded: str) -> bool:
-        self._left -= sum(map(len, encoded))
-        return self._left >= 0
+        if (size := sum(map(len, encoded))) > self._left:
+            self.refused += 1
+            return False
+        self._left -= size
+        return True
+
+    def exhibits(self, offered: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [one for one in offered if self.admits(one["sound"], one["picture"])]
 
 
 def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
     """Write the page, and the few lines that a run ends with."""
-    corpora = {
-        name: (Manifest.load(file), load_recordings(files.recordings[name]))
-        for name, file in files.manifests.items()
+    manifests = {name: Manifest.load(file) for name, file in files.manifests.items()}
+    recordings = {name: load_recordings(file) for name, file in files.recordings.items()}
+    audits = {name: audit(manifest, recordings[name]) for name, manifest in manifests.items()}
+    experiments = {
+        name: Results(own.view, own.sheets, manifests[own.view["corpus"]])
+        for name, own in files.experiments.items()
     }
-    experiments = [
-        Results(own.view, own.sheets, corpora[own.view["corpus"]][0]) for own in files.experiments
+    doubts = {name: _doubts(manifest, recordings[name]) for name, manifest in manifests.items()}
+    leads = {name: _headline(files, experiments[name], doubts) for name in files.diagnoses}
+    budget = _Budget()
+    figures = {name: _figures(Path(own.figures), budget) for name, own in files.experiments.items()}
+    answers = [
+        _answer(lead, experiments[name], files.diagnoses[name], figures[name], budget)
+        for name, lead in leads.items()
     ]
-    leads = headlines(experiments, {name: contents(*corpus) for name, corpus in corpora.items()})
-    provenance, budget = json.loads(files.provenance.read_text()), _Budget()
-    sections, closer_looks = [], defaultdict(list)
-    for results, own in zip(experiments, files.experiments, strict=True):
-        sections.append(_section(results, Path(own.figures), budget))
-        if any(lead.experiment == own.view["name"] for lead in leads):
-            table = import_module(results.task.presentation).closer_look(
-                results, own.featured_output
-            )
-            closer_looks[own.view["corpus"]].append(table)
+    sections = [_section(results, figures[name]) for name, results in experiments.items()]
     listening = {
-        corpus: [
-            one
-            for one in json.loads(file.read_text())
-            if budget.admits(one["sound"], one["picture"])
-        ]
+        corpus: budget.exhibits(json.loads(file.read_text()))
         for corpus, file in files.examples.items()
     }
-    template = jinja2.Template(
-        Path(__file__).with_suffix(".html.j2").read_text(encoding="utf-8"),
-        autoescape=True,
-        trim_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    html = template.render(
+    provenance = json.loads(files.provenance.read_text())
+    synthetic = {results.view["synthetic"] for results in experiments.values()}
+    systems = (cell.system for results in experiments.values() for cell in results.design.cells)
+    metrics = (METRICS[name] for results in experiments.values() for name in results.metrics)
+    html = _template().render(
         name=provenance["config"]["name"],
-        headlines=leads,
-        claims=[table for table in map(claims_table, experiments) if table.rows],
+        banner=synthetic.pop() if len(synthetic) == 1 else "",
+        go_there=shlex.join(["cd", str(Path.cwd())]),
+        answers=answers,
         sections=sections,
+        verdicts=Counter(claim.verdict for section in sections for claim in section["claims"]),
+        glossary={name: files.glossary[name] for name in systems},
+        meanings={metric.label: metric.meaning for metric in metrics if metric.meaning},
         listening=listening,
-        closer_looks=closer_looks,
-        audits=[records.audit_table(name, *corpus) for name, corpus in corpora.items()],
+        left_out=budget.refused,
+        audits={name: (found, records.audit_table(name, found)) for name, found in audits.items()},
         achieved=records.achieved_table(files.achieved),
         time=records.time_table(files.logs),
         provenance=provenance,
         config=json.dumps(provenance["config"], indent=1, ensure_ascii=False),
     )
     page.write_text(html, encoding="utf-8")
-    lines = [line for lead in leads for line in lead.lines()]
+    lines = [line for lead in leads.values() for line in lead.lines()]
     summary.write_text("\n".join([*lines, f"Report: {files.page}", ""]), encoding="utf-8")
 
 
-def _section(results: Results, folder: Path, budget: _Budget) -> dict[str, Any]:
-    figures = []
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.from_string(
+        Path(__file__).with_suffix(".html.j2").read_text(encoding="utf-8"),
+        {"counted": counted, "PUBLISHED": tables.PUBLISHED, "GAINS": tables.GAINS},
+    )
+
+
+def _doubts(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> list[str]:
+    """The audit's warnings, but for clipping, which flatters no result."""
+    unclipped = Manifest([replace(clip, clipped=0.0) for clip in manifest.clips])
+    return audit(unclipped, recordings).warnings
+
+
+def _headline(files: StudyFiles, results: Results, doubts: Mapping[str, list[str]]) -> Headline:
+    name, tested = results.view["name"], results.view["corpus"]
+    warnings = list(doubts[tested])
+    if (trained := files.experiments[name].trained_on) != tested:
+        warnings += [f"In {trained}, which trained it: {one}" for one in doubts[trained]]
+    return headline(results, files.builds[name], warnings)
+
+
+def _answer(
+    lead: Headline, results: Results, file: Path, figures: dict[str, Any], budget: _Budget
+) -> dict[str, Any]:
+    """Takes the figures that it shows out of `figures`."""
+    diagnosis = json.loads(file.read_text())
+    presentation = import_module(results.task.presentation)
+    overview, diagnostic = presentation.OVERVIEW, presentation.DIAGNOSTIC
+    return {
+        "lead": lead,
+        "view": results.view,
+        "finding": diagnosis["finding"],
+        "overview": {overview: figures.pop(overview)} if overview in figures else {},
+        "figures": {name: figures.pop(name) for name in diagnostic if name in figures},
+        "sounds": {name: one for name, one in diagnosis["sounds"].items() if budget.admits(one)},
+        "mistakes": {title: budget.exhibits(own) for title, own in diagnosis["mistakes"].items()},
+        "tables": diagnosis["tables"],
+    }
+
+
+def _section(results: Results, figures: dict[str, Any]) -> dict[str, Any]:
+    leading = tables.leading_tables(results)
+    return {
+        "view": results.view,
+        "outcome": outcome(results),
+        "warnings": [*selection_warnings(results), *results.data_caveats],
+        "claims": tables.checked_claims(results),
+        "tables": leading,
+        "more": [table for table in tables.all_tables(results) if table not in leading],
+        "figures": figures,
+    }
+
+
+def _figures(folder: Path, budget: _Budget) -> dict[str, Any]:
+    figures = {}
     for name, caption in json.loads((folder / CAPTIONS).read_text()).items():
-        picture = _compact(folder / f"{name}.png")
-        figures.append(
-            {"name": name, "caption": caption, "picture": picture if budget.admits(picture) else ""}
-        )
-    tables = [table for table in metric_tables(results) if table != claims_table(results)]
-    shown = len(leading_tables(results))
-    return {**results.view, "tables": tables[:shown], "more": tables[shown:], "figures": figures}
+        with Image.open(folder / f"{name}.png") as image:
+            picture, width = _compact(image), image.width
+        figures[name] = {
+            "caption": caption,
+            "width": width,
+            "picture": picture * budget.admits(picture),
+        }
+    return figures
 
 
-def _compact(file: Path) -> str:
+def _compact(image: Image.Image) -> str:
     """A chart has few colours, and a palette makes it a third of the size."""
-    packed = io.BytesIO()
-    with Image.open(file) as image:
-        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(packed, "PNG")
+    packed, reduced = io.BytesIO(), image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # Its white comes out a little grey, which would show against the page.
+    reduced.putpalette([255 if level > 250 else level for level in reduced.getpalette() or ()])
+    reduced.save(packed, "PNG")
     return base64.b64encode(packed.getvalue()).decode()

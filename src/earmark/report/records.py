@@ -6,17 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from earmark.corpus.audit import audit
-from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import AnnotatedRecording
+from earmark.corpus.audit import Audit
 from earmark.report.formats import Table
 from earmark.storage.sheets import read_sheet
 
 
-def audit_table(corpus: str, manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> Table:
-    found = audit(manifest, recordings)
+def audit_table(corpus: str, found: Audit) -> Table:
     rows = [[str(value) for value in row.values()] for row in found.classes]
-    return Table(f"Audit of {corpus}", list(found.classes[0]), rows, found.warnings)
+    return Table(f"Audit of {corpus}", list(found.classes[0]), rows, [found.contents])
 
 
 def achieved_table(records: Sequence[Path]) -> Table:

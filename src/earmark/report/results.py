@@ -10,17 +10,25 @@ from earmark.corpus.audit import IN_BLOCKS
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation, unchecked
 from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
+from earmark.evaluation.metrics import METRICS
+from earmark.evaluation.sheets import read_results
 from earmark.evaluation.tasks.base import TASKS
+from earmark.scenes.names import AUGMENTED, CLEAN
 from earmark.scoring.bootstrap import Interval
-from earmark.storage.frames import read_frame
+from earmark.wording import listed
 
 CAPTIONS = "captions.json"  # beside an experiment's figures
 KEY = [*Cell._fields, "metric"]
-_TEXT = (*KEY, "claim", "better", "than", "verdict")
+Row = tuple[str, str]  # a system and its training condition
+_SWEPT = "A sweep's best setting is chosen on the test audio, so its figure is optimistic."
 
 
 def interval_of(row: Any, columns: tuple[str, ...] = Interval._fields) -> Interval:
     return Interval(*(float(row[column]) for column in columns))
+
+
+def place(test: str) -> str:
+    return "on clean audio" if test == CLEAN else f"in {test}"
 
 
 class Results:
@@ -30,17 +38,18 @@ class Results:
         self.view, self._sheets, self.manifest = view, sheets, manifest
         self.design = Design.from_plain(view["design"])
         self.task = TASKS[self.design.task]
-        self.featured = Cell(*view["featured"])
         self.metrics = self.task.tabled(self.design.target)
+        self.main = METRICS[self.design.metric]
+        self.rows = self.design.rows()
 
     def sheet(self, name: str) -> pd.DataFrame:
-        return read_frame(self._sheets[name], _TEXT)
+        return read_results(self._sheets[name])
 
     @cached_property
     def figures(self) -> pd.DataFrame:
         """Every measured figure, one a row, beside the published one if there is any."""
         sheets = (self.sheet("metrics"), self.sheet("details"))
-        measured = pd.concat([sheet for sheet in sheets if len(sheet)]).drop(columns="n")
+        measured = pd.concat([sheet for sheet in sheets if len(sheet)])[list(METRIC_COLUMNS[:-1])]
         published = pd.DataFrame(
             self.view["published"], columns=list(METRIC_COLUMNS[:5]), dtype=str
         )
@@ -54,27 +63,54 @@ class Results:
             for row in self.figures.to_dict("records")
         }
 
+    @cached_property
+    def ranking(self) -> dict[Row, dict[str, Any]]:
+        """Each row's line of ranking.csv, the best first."""
+        lines = self.sheet("ranking").to_dict("records")
+        return {(line["system"], line["train"]): line for line in lines}
+
     @property
-    def featured_cells(self) -> list[Cell]:
-        return next(cells for cells in self.design.rows().values() if self.featured in cells)
+    def winner(self) -> Row:
+        return next(iter(self.ranking))
 
     @cached_property
-    def caveats(self) -> list[str]:
-        """What every table and figure of the experiment must say."""
+    def winning_cells(self) -> list[Cell]:
+        """The winner's cells, from the easiest test condition to the hardest."""
+        sign = -1 if self.main.higher_is_better else 1
+        return sorted(
+            self.rows[self.winner],
+            key=lambda cell: sign * self.measured[cell, self.design.metric].value,
+        )
+
+    @property
+    def telling_cells(self) -> list[Cell]:
+        """The winner on clean audio, or failing that at its best; then at its worst elsewhere."""
+        cells = self.winning_cells
+        first = next((cell for cell in cells if cell.test == CLEAN), cells[0])
+        return [first, *[cell for cell in cells if cell != first][-1:]]
+
+    @cached_property
+    def data_caveats(self) -> list[str]:
         manifest, rare = self.manifest, []
         if self.view["split"] == "folds":
             rare = unchecked(manifest, cross_validation(manifest, manifest.column("fold")))
         caveats = {
-            self.view["synthetic"]: self.view["synthetic"],
             "The corpus is ungrouped, which may flatter these results.": not manifest.grouped,
-            IN_BLOCKS.replace(". ", ".\n"): manifest.in_blocks,
-            f"Too rare to be tested where they were trained on: {', '.join(rare)}.": rare,
+            IN_BLOCKS: manifest.in_blocks,
+            f"Too rare to be tested where they were trained on: {listed(rare)}.": rare,
         }
         return [caveat for caveat, applies in caveats.items() if applies]
 
-    def row_name(self, row: tuple[str, str]) -> str:
-        """The system, with its training condition if that tells rows apart."""
+    @property
+    def caveats(self) -> list[str]:
+        """What every table and figure of the experiment must say."""
+        swept = _SWEPT if self.design.sweeps else ""
+        return list(filter(None, [self.view["synthetic"], *self.data_caveats, swept]))
+
+    def row_name(self, row: Row) -> str:
+        """The system, with its training condition where a reader could not assume it."""
         system, train = row
+        is_alone = sum(other == system for other, _ in self.rows) == 1
         return (
-            f"{system} @ {train}" if len({train for _, train in self.design.rows()}) > 1 else system
+            system if is_alone and train in (CLEAN, AUGMENTED, "matched") else f"{system}@{train}"
         )

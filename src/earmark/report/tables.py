@@ -1,26 +1,48 @@
 """An experiment's tables: a row for each system and training, a column for each test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from earmark.evaluation.design import MEAN, MEAN_UNSEEN, Cell
-from earmark.evaluation.metrics import METRICS
-from earmark.report.formats import Table
+from earmark.evaluation.metrics import METRICS, Metric
+from earmark.report.formats import Place, Table
 from earmark.report.results import Results, interval_of
 
-_PUBLISHED = "(published)"
+PUBLISHED = "(published)"
+_INTERVALS = "Brackets hold 95% intervals, bootstrapped over groups."
+GAINS = (
+    "The gain is the paired difference, averaged over the conditions and positive where the "
+    "claim's favourite is ahead; a difference of percentages is in points. A claim holds if its "
+    "95% interval lies above zero, and fails if it lies at or below zero."
+)
 
 
-def metric_tables(results: Results) -> list[Table]:
+class Checked(NamedTuple):
+    """One comparison of a claim, in the words of its table."""
+
+    claim: str
+    compared: str
+    tested_in: str
+    verdict: str
+    gain: str
+
+
+def all_tables(results: Results) -> list[Table]:
     """One table a metric, the main one first; then claims and costs."""
-    tables = [_metric_table(results, metric) for metric in results.metrics]
-    return [table for table in (*tables, claims_table(results), _cost_table(results)) if table.rows]
+    tables = [_metric_table(results, name) for name in results.metrics]
+    return [
+        table for table in (*tables, _claims_table(results), _cost_table(results)) if table.rows
+    ]
 
 
 def leading_tables(results: Results) -> list[Table]:
     """The main metric's, and those without which it would mislead."""
-    return metric_tables(results)[: 1 + len(results.task.beside_main)]
+    return [
+        _metric_table(results, name) for name in (results.metrics[0], *results.task.beside_main)
+    ]
 
 
 def flat_table(results: Results) -> pd.DataFrame:
@@ -31,78 +53,20 @@ def flat_table(results: Results) -> pd.DataFrame:
         for cell in _cells(table)
     ]
     table.insert(len(Cell._fields), "noise", exposure)
-    return table.assign(note=" ".join(results.caveats).replace("\n", " "))
+    settings = pd.DataFrame(map(design.sweep_columns, table["system"]))
+    return table.assign(note=" ".join(results.caveats)).join(settings)
 
 
-def claims_table(results: Results) -> Table:
-    rows, differences = [], results.sheet("differences")
+def checked_claims(results: Results) -> list[Checked]:
+    claims, differences = [], results.sheet("differences")
     # Each comparison starts with its mean, which its conditions follow.
     for _, own in differences.groupby((differences["test"] == MEAN).cumsum()):
         mean = own.iloc[0]
         metric = METRICS[mean["metric"]]
         compared = f"{mean['better']} over {mean['than']}, by {metric.label}"
         tests, gain = ", ".join(own["test"].iloc[1:]), metric.with_interval(interval_of(mean))
-        rows.append([mean["claim"], compared, tests, mean["verdict"], gain])
-    note = (
-        "The gain is the paired difference in points, averaged over the conditions and positive "
-        "where the claim's favourite is ahead. A claim holds if its 95% interval lies above zero, "
-        "and fails if it lies at or below zero."
-    )
-    header = ["Claim", "Compared", "Tested in", "Verdict", "Gain"]
-    return Table(f"{results.view['title']}: claims", header, rows, [note, *results.caveats], 4)
-
-
-def _cells(table: pd.DataFrame) -> list[Cell]:
-    return list(map(Cell._make, table[list(Cell._fields)].itertuples(index=False)))
-
-
-def _metric_table(results: Results, name: str) -> Table:
-    design, metric = results.design, METRICS[name]
-    own = results.figures[results.figures["metric"] == name]
-    cells, order = _cells(own), list(design.rows())
-    own = own.assign(
-        row=[order.index(design.row_of(cell)) for cell in cells],
-        measured=[
-            metric.with_interval(results.measured[cell, name]) + " †" * (cell in design.seen)
-            for cell in cells
-        ],
-        published=own["published"].map(lambda value: f"{metric.scaled(value):.5g}", "ignore"),
-    )
-    tests = design.tests() + [MEAN_UNSEEN] * bool((own["test"] == MEAN_UNSEEN).any())
-    measured, published = (
-        own.pivot(index="row", columns="test", values=kind).reindex(columns=tests).astype(object)
-        for kind in ("measured", "published")
-    )
-    rows = []
-    for row in measured.index:
-        rows.append([*order[row], *measured.loc[row].fillna("")])
-        if published.loc[row].notna().any():
-            rows.append([_PUBLISHED, "", *published.loc[row].fillna("")])
-    marks = dict.fromkeys(design.noisy_tests, " (seen)") | dict.fromkeys(
-        design.unseen_tests(), " (unseen)"
-    )
-    header = ["System", "Trained in", *(test + marks.get(test, "") for test in tests)]
-    notes = ["Brackets hold 95% intervals, bootstrapped over groups."]
-    notes += [*_qualifiers(results, name), *results.caveats]
-    if design.seen:
-        notes.append(
-            "† This row trained on other stretches of this noise; no row trained on an unseen one."
-        )
-    if any(row[0] == _PUBLISHED for row in rows):
-        notes.append("Published figures, for the row above, come from another corpus.")
-    if any(cell.system.endswith("_floor") for cell in design.cells):
-        notes.append("Systems that end in _floor are an extension, not the paper's method.")
-    return Table(f"{results.view['title']}: {metric.heading}", header, rows, notes, 2)
-
-
-def _qualifiers(results: Results, name: str) -> Iterator[str]:
-    """Figures that are the same for every row, and say what this metric rests on."""
-    figures = results.figures.drop_duplicates(["test", "metric"])
-    for other, metric in METRICS.items():
-        own = figures[figures["metric"] == other]
-        if metric.qualifies == name and len(own):
-            values = own["value"].map(metric.number) + " in " + own["test"]
-            yield f"{metric.heading}: {', '.join(values)}."
+        claims.append(Checked(mean["claim"], compared, tests, mean["verdict"], gain))
+    return claims
 
 
 def _cost_table(results: Results) -> Table:
@@ -115,6 +79,90 @@ def _cost_table(results: Results) -> Table:
         "Means over folds, for an event of mean length, after its features. "
         "A linear SVM counts as one vector."
     )
-    return Table(
-        f"{results.view['title']}: scoring cost", header, rows, [note, *results.caveats], 2
+    return Table(f"{results.view['title']}: Scoring cost", header, rows, [note], 2, results.caveats)
+
+
+def _claims_table(results: Results) -> Table:
+    header = ["Claim", "Compared", "Tested in", "Verdict", "Gain"]
+    rows = [list(claim) for claim in checked_claims(results)]
+    return Table(f"{results.view['title']}: Claims", header, rows, [], 4, [GAINS, *results.caveats])
+
+
+def _cells(table: pd.DataFrame) -> list[Cell]:
+    return list(map(Cell._make, table[list(Cell._fields)].itertuples(index=False)))
+
+
+def _metric_table(results: Results, name: str) -> Table:
+    design, metric = results.design, METRICS[name]
+    own = results.figures[results.figures["metric"] == name]
+    cells, order = _cells(own), list(results.rows)
+    own = own.assign(
+        row=[order.index(design.row_of(cell)) for cell in cells],
+        measured=[
+            metric.with_interval(results.measured[cell, name]) + " †" * (cell in design.seen)
+            for cell in cells
+        ],
+        published=own["published"].map(lambda value: f"{metric.scaled(value):.5g}", "ignore"),
     )
+    tests = design.tests() + [MEAN_UNSEEN] * bool((own["test"] == MEAN_UNSEEN).any())
+    measured, published, values = (
+        own.pivot(index="row", columns="test", values=kind).reindex(columns=tests).astype(object)
+        for kind in ("measured", "published", "value")
+    )
+    settings = design.swept_settings()
+    header = ["System", *settings, "Trained in", *(_test_heading(results, test) for test in tests)]
+    first = len(header) - len(tests)
+    rows: list[list[str]] = []
+    numbers: dict[Place, float] = {}
+    for row in measured.index:
+        system, train = order[row]
+        base, *chosen = design.sweep_columns(system).values() or [""]
+        numbers |= {(len(rows), at): value for at, value in enumerate(values.loc[row], first)}
+        rows.append([base or system, *chosen, train, *measured.loc[row].fillna("")])
+        if published.loc[row].notna().any():
+            rows.append([PUBLISHED, *[""] * (first - 1), *published.loc[row].fillna("")])
+    best, merit = _judged(metric, numbers)
+    context = [_INTERVALS, *["Bold is the best of its column."] * bool(best), *results.caveats]
+    notes = list(_notes(results, name, any(row[0] == PUBLISHED for row in rows)))
+    title = f"{results.view['title']}: {metric.heading}"
+    return Table(title, header, rows, notes, first, context, best, merit)
+
+
+def _test_heading(results: Results, test: str) -> str:
+    """A heading says only what is true of every row beneath it."""
+    design = results.design
+    heard = {cell in design.seen for cell in design.cells if cell.test == test}
+    if test not in design.noisy_tests or len(heard) > 1:
+        return test
+    return f"{test} ({'seen' if heard.pop() else 'unseen'})"
+
+
+def _judged(
+    metric: Metric, values: Mapping[Place, float]
+) -> tuple[list[Place], dict[Place, float]]:
+    """The best cells of each column, and each cell's merit. Both go by the figure as printed."""
+    printed = pd.Series({at: float(metric.number(value)) for at, value in values.items()}).dropna()
+    if printed.nunique() < 2:
+        return [], {}
+    goodness = printed if metric.higher_is_better else -printed
+    columns = goodness.groupby(level=1)
+    is_best = (goodness == columns.transform("max")) & (goodness > columns.transform("min"))
+    return list(goodness.index[is_best]), dict((goodness - goodness.min()) / np.ptp(goodness))
+
+
+def _notes(results: Results, name: str, has_published: bool) -> Iterator[str]:
+    # Some figures are the same for every row, and say what this metric rests on.
+    figures = results.figures.drop_duplicates(["test", "metric"])
+    for other, metric in METRICS.items():
+        own = figures[figures["metric"] == other]
+        if metric.qualifies == name and len(own):
+            values = own["value"].map(metric.number) + " in " + own["test"]
+            yield f"{metric.heading}: {', '.join(values)}."
+    if results.design.seen:
+        yield "† Seen: this row trained on other stretches of this noise."
+    if results.view["adapting"] and results.design.noisy_tests:
+        yield "A system that adapts also hears each test noise, without labels, after its training."
+    if has_published:
+        yield "Published figures, for the row above, come from another corpus."
+    if any(cell.system.endswith("_floor") for cell in results.design.cells):
+        yield "Systems that end in _floor are an extension, not the paper's method."

@@ -11,6 +11,8 @@ from earmark.audio.stream import regroup
 from earmark.detection.events import Event
 from earmark.features.stft import magnitudes
 from earmark.plotting import COLOURS, draw_spectrogram, new_figure
+from earmark.report.glyphs import make_legible
+from earmark.wording import counted
 
 _FRAME = 512
 _MOST_COLUMNS = 2048
@@ -54,9 +56,10 @@ class Timeline:
             spans = [(one.onset, one.offset - one.onset) for one in events if one.label == label]
             lanes.broken_barh(spans, (lane - 0.35, 0.7), color=COLOURS[lane % len(COLOURS)])
         lanes.set_yticks(range(len(labels)), labels)
-        lanes.set_title(f"{title}: {len(events)} event(s)")
+        lanes.set_title(f"{title}: {counted(len(events), 'event')}")
         gaps = [(stretch.start, stretch.end - stretch.start) for stretch in unheard]
         lanes.broken_barh(
             gaps, (-0.5, max(1, len(labels))), facecolor="none", edgecolor="grey", hatch="//"
         )
+        make_legible(figure)
         figure.savefig(file, format="png")

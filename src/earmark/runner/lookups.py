@@ -15,11 +15,13 @@ from earmark.evaluation.design import Cell
 from earmark.evaluation.tasks.base import TASKS
 from earmark.features.settings import KINDS, FrontEnd
 from earmark.methods.registry import METHODS
+from earmark.runner.building import build_commands
 from earmark.runner.digests import code_digest
 from earmark.scenes.names import AUGMENTED, CLEAN, Condition
 from earmark.study.catalogue import Recipe
 from earmark.study.config import Detection
 from earmark.study.experiments import require_sources
+from earmark.study.glossary import spell_out
 from earmark.study.layout import Layout, version_in
 from earmark.study.plan import Plan
 from earmark.usercode import is_reference
@@ -241,8 +243,7 @@ class Lookups:
 
     def output(self, experiment: str, cell: Cell) -> str:
         settings, design = self._study.experiments[experiment], self._plan.designs[experiment]
-        rate = (settings.detection or Detection()).others_per_hour
-        variant = f".{round(rate)}per_hour" if design.in_scenes else ""
+        variant = f".{self._others_per_hour(experiment)}per_hour" if design.in_scenes else ""
         pattern = self.layout.outputs(TASKS[design.task].outputs, variant)
         return pattern.format(corpus=settings.corpus, split=settings.split.name, **cell._asdict())
 
@@ -258,51 +259,100 @@ class Lookups:
     def experiment_models(self, w: Wildcards) -> list[str]:
         return [folder for *_, folders in self.models_by_row(w.experiment) for folder in folders]
 
-    def featured_model(self, w: Wildcards) -> dict[str, list[str]]:
-        """A model and clean audio, if the featured system's method draws what it has learned."""
-        if not self._method_figures(w.experiment):
-            return {"model": [], "audio": []}
-        cell = self._plan.featured(w.experiment)
+    def outputs_within_results(self, w: Wildcards) -> list[str]:
+        return [file.removeprefix(f"{self.layout.root}/") for file in self.outputs(w)]
+
+    def illustrated_models(self, experiment: str) -> list[tuple[str, str, str, str]]:
+        """Each system and training whose method draws what it learned; its method; its models."""
+        return [
+            (system, train, self._plan.systems[system].methods[0], folders[0])
+            for system, train, folders in self.models_by_row(experiment)
+            if self._method_figures(system)
+        ]
+
+    def replay(self, experiment: str) -> Settings:
+        """All that it takes to make an experiment's test audio again."""
+        settings, design = self._study.experiments[experiment], self._plan.designs[experiment]
+        tested = self._plan.tested_corpus(experiment)
         return {
-            "model": self._cell_models(w.experiment, cell.system, cell.train)[:1],
-            "audio": [self.audio(self._plan.tested_corpus(w.experiment), CLEAN)],
+            "trained": self.layout.manifest.format(corpus=settings.corpus),
+            "tested": self.layout.manifest.format(corpus=tested),
+            "audio": self.audio(tested, CLEAN),
+            "recordings": self.layout.recordings.format(corpus=tested),
+            "conditions": {
+                test: self.condition_sources(test, "test")
+                | {"whole": design.task == "events" and self.is_held_out(test)}
+                for test in design.tests()
+            },
+            "split": asdict(settings.split),
+            "target": design.target,
+            "others_per_hour": self._others_per_hour(experiment),
+            "seed": self._study.seed,
         }
+
+    def replayed_files(self, w: Wildcards) -> list[str]:
+        replay = self.replay(w.experiment)
+        sources = self._source_files((test, "test") for test in replay["conditions"])
+        return [*(replay[name] for name in ("trained", "audio", "recordings")), *sources]
+
+    def presenting_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
+        """For a job that shows an experiment's outputs."""
+        modules, view = self.figure_modules(w.experiment), self._plan.view(w.experiment)
+        return self.settings(
+            script, modules, view=view, replay=self.replay(w.experiment), **settings
+        )
 
     def task_modules(self, experiment: str) -> list[str]:
         return [TASKS.module(self._plan.designs[experiment].task)]
 
     def figure_modules(self, experiment: str) -> list[str]:
-        task = TASKS[self._plan.designs[experiment].task]
-        return [
-            *self.task_modules(experiment),
-            task.presentation,
-            *self._method_figures(experiment),
-        ]
+        design = self._plan.designs[experiment]
+        methods = {self._method_figures(cell.system) for cell in design.cells}
+        presentation = TASKS[design.task].presentation
+        return [*self.task_modules(experiment), presentation, *filter(None, methods)]
 
     # The report
 
-    def report_files(self, experiment: str) -> Settings:
-        return {
-            "view": self._plan.view(experiment),
-            "sheets": self.sheets(experiment),
-            "figures": self.layout.of_experiment("figures").format(experiment=experiment),
-            "featured_output": self.output(experiment, self._plan.featured(experiment)),
+    def report_settings(self) -> Settings:
+        """Keyed by name, so that reordering the config changes nothing."""
+        plan = self._plan
+        experiments = {
+            name: {
+                "view": plan.view(name),
+                "sheets": self.sheets(name),
+                "figures": self.layout.of_experiment("figures").format(experiment=name),
+                "trained_on": self._study.experiments[name].corpus,
+            }
+            for name in plan.designs
         }
+        tasks = {(cell.system, one.task) for one in plan.designs.values() for cell in one.cells}
+        glossary = {
+            name: spell_out(name, self._study, plan.systems, (name, "events") in tasks)
+            for name, _ in tasks
+        }
+        return self.settings(
+            "write_report",
+            [module for name in plan.designs for module in self.figure_modules(name)],
+            experiments=experiments,
+            builds={name: build_commands(plan, self.layout, name) for name in plan.leading()},
+            glossary=glossary,
+        )
 
     def tests_on(self, corpus: str) -> list[str]:
         plan = self._plan
-        designs = (one for name, one in plan.designs.items() if plan.tested_corpus(name) == corpus)
+        names = sorted(name for name in plan.designs if plan.tested_corpus(name) == corpus)
+        designs = (plan.designs[name] for name in names)
         return list(dict.fromkeys(test for design in designs for test in design.tests()))
 
     def example_sources(self, w: Wildcards) -> list[str]:
         return self._source_files((name, "test") for name in self.tests_on(w.corpus))
 
     def tested_corpora(self) -> list[str]:
-        return sorted({self._plan.tested_corpus(name) for name in self._plan.designs})
+        return list(dict.fromkeys(map(self._plan.tested_corpus, self._plan.designs)))
 
     def used_corpora(self) -> list[str]:
         trained = (one.corpus for one in self._study.experiments.values())
-        return sorted({*self.tested_corpora(), *trained})
+        return list(dict.fromkeys([*self.tested_corpora(), *trained]))
 
     def achieved_records(self) -> list[str]:
         """What each rendered test condition achieved. Detectors' audio is mixed as it is heard."""
@@ -381,6 +431,9 @@ class Lookups:
         settings, task = self._study.experiments[experiment], self._plan.designs[experiment].task
         return self._model_folders(task, settings.corpus, settings.split.name, system, train)
 
-    def _method_figures(self, experiment: str) -> list[str]:
-        recipe = self._plan.systems[self._plan.featured(experiment).system]
-        return [] if recipe.unstorable else list(filter(None, [METHODS[recipe.methods[0]].figures]))
+    def _others_per_hour(self, experiment: str) -> int:
+        return round((self._study.experiments[experiment].detection or Detection()).others_per_hour)
+
+    def _method_figures(self, system: str) -> str | None:
+        recipe = self._plan.systems[system]
+        return None if recipe.unstorable else METHODS[recipe.methods[0]].figures

@@ -3,7 +3,7 @@
 from earmark.scenes.names import CLEAN
 
 RESERVED_NAMES = ("deploy", "listen", "logs", "work")  # folders beside the experiments' own
-SHEETS = ("metrics", "details", "ranking", "differences", "cost")
+SHEETS = ("metrics", "details", "ranking", "differences", "cost", "cells")
 TRAINING = "{corpus}/{split}/{system}/{train}"
 
 
@@ -25,6 +25,7 @@ class Layout:
         self.room = f"{work}/rooms/{{room}}.{{side}}.npz"
         self.features = f"{work}/features/{{corpus}}/{{front_end}}/{{version}}.npy"
         self.examples = f"{work}/examples/{{corpus}}.json"
+        self.diagnosis = f"{work}/diagnoses/{{experiment}}.json"
 
         self.listen = f"{root}/listen/{{corpus}}/{{condition}}"
         self.deployed = f"{root}/deploy/{{corpus}}/{{system}}.earmark"

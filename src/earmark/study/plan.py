@@ -1,5 +1,6 @@
 """Everything that the rules need to know about a study, checked before any job starts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -10,7 +11,6 @@ from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
-from earmark.methods.registry import METHODS
 from earmark.scenes.names import AUGMENTED, CLEAN, Condition, copies_for
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import load_study
@@ -24,16 +24,15 @@ LARGE_CORPUS_CLIPS = 3000  # above this, each fold's classifier trains in a job 
 class Plan:
     def __init__(self, files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> None:
         self.study = study = load_study(files, overrides)
+        self.files, self.overrides = files, overrides or {}
         with _within(str(files[-1])):
             self.systems = Catalogue(study, [str(file.parent.resolve()) for file in files[::-1]])
             self._require_noises("augmentation", study.augmentation.noises)
             for name, recipe in self.systems.configured.items():
                 self._require_noises(f"systems.{name}", recipe.noises or [])
         self.inventory = Inventory(study)
-        # Sorted, so that the order of keys in the config changes nothing.
-        order = sorted(study.experiments, key=lambda name: (study.experiments[name].corpus, name))
         with _within(str(files[-1])):
-            self.designs = {name: self._design(name) for name in order}
+            self.designs = {name: self._design(name) for name in study.experiments}
         self.splits = {one.split.name: one.split for one in study.experiments.values()}
         self._published = (
             read_list(Path(study.published), ["experiment", *METRIC_COLUMNS[:5]])
@@ -71,11 +70,17 @@ class Plan:
         settings = self.study.experiments[experiment]
         return settings.split.test_corpus or settings.corpus
 
-    def featured(self, experiment: str) -> Cell:
-        """A cell of the row that figures show in detail: a full method, if there is one."""
-        cells = self.designs[experiment].cells
-        full = (cell for method in METHODS for cell in cells if cell.system == method)
-        return next(full, cells[0])
+    def leading(self) -> list[str]:
+        """The widest experiment on each corpus and task. The report recommends its winner."""
+
+        def breadth(name: str) -> tuple[bool, int, int, str]:
+            one = self.designs[name]  # matched tests say least about robustness
+            return not one.matched, len(one.tests()), len(one.rows()), name
+
+        rivals = defaultdict(list)
+        for name, one in self.designs.items():
+            rivals[self.tested_corpus(name), one.task].append(name)
+        return [max(names, key=breadth) for names in rivals.values()]
 
     def synthetic(self, experiment: str) -> str:
         """A sentence on what part of the audio is generated; empty if none is."""
@@ -98,7 +103,7 @@ class Plan:
             "corpus": self.tested_corpus(experiment),
             "split": settings.split.name,
             "synthetic": self.synthetic(experiment),
-            "featured": self.featured(experiment),
+            "adapting": any(self.systems[cell.system].stream for cell in cells),
             "design": asdict(self.designs[experiment]),
             "published": [
                 {column: row.cells[column] for column in METRIC_COLUMNS[:5]}

@@ -21,7 +21,7 @@ class Task(ABC):
 
     outputs: ClassVar[str]  # the folder of its output files, under work/
     models: ClassVar[str]  # the folder of the fold models behind them
-    presentation: ClassVar[str]  # a module with `figures` and `closer_look`
+    presentation: ClassVar[str]  # a module with the same names as earmark.report.clips
     beside_main: ClassVar[tuple[str, ...]] = ()  # metrics without which the main one misleads
 
     manifest: Manifest  # of the corpus that is tested

@@ -1,0 +1,75 @@
+"""The audio that an experiment was tested on, made again from its sources and seed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.corpus.manifest import Clip
+from earmark.corpus.recordings import load_recordings
+from earmark.corpus.splits import load_folds
+from earmark.evaluation.searching import event_classes, fold_trials
+from earmark.scenes.render import Renderer
+from earmark.storage.ragged import Ragged
+
+
+class Span(NamedTuple):
+    trial: int  # from 0, in the order of a file of detections
+    start: float  # seconds
+    end: float
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The fields are those of `Lookups.replay`. Derived audio may be deleted, so none is read."""
+
+    trained: str  # manifests
+    tested: str
+    audio: str
+    recordings: str
+    conditions: dict[str, dict[str, Any]]  # the arguments of each one's renderer
+    split: dict[str, Any]
+    target: str | None
+    others_per_hour: float
+    seed: int
+
+    def clip(self, test: str, row: int, clip: Clip) -> Signal:
+        return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
+
+    def excerpts(self, test: str, spans: Sequence[Span]) -> list[Signal]:
+        """Stretches of the recordings or scenes that the detectors searched."""
+        folds, trained, tested = load_folds(self.split, self.trained, self.tested, self.seed)
+        trials = fold_trials(
+            folds,
+            event_classes(trained.classes, self.target),
+            tested,
+            Ragged(self.audio),
+            load_recordings(self.recordings),
+            self._renderer(test),
+            self.others_per_hour,
+        )
+        needed = islice(chain.from_iterable(trials), max(span.trial for span in spans) + 1)
+        found: dict[Span, Signal] = {}
+        for number, trial in enumerate(needed):
+            if own := {span for span in spans if span.trial == number}:
+                found |= _cut(trial.blocks, own)
+        return [found[span] for span in spans]
+
+    def _renderer(self, test: str) -> Renderer:
+        return Renderer.load(test, "test", self.seed, **self.conditions[test])
+
+
+def _cut(blocks: Iterable[Signal], spans: set[Span]) -> dict[Span, Signal]:
+    """In one pass, since a recording may last hours."""
+    pieces: dict[Span, list[Signal]] = {span: [] for span in spans}
+    position, last = 0, max(span.end for span in spans) * SAMPLE_RATE
+    for block in blocks:
+        for span, own in pieces.items():
+            start, end = (max(0, round(time * SAMPLE_RATE) - position) for time in span[1:])
+            own.append(block[start:end].copy())  # a view would keep its whole block alive
+        if (position := position + len(block)) >= last:
+            break
+    return {span: np.concatenate(own) for span, own in pieces.items()}

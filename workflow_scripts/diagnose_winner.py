@@ -1,0 +1,17 @@
+import json
+from dataclasses import asdict
+from importlib import import_module
+
+from job_support import job
+
+from earmark.corpus.manifest import Manifest
+from earmark.report.replay import Replay
+from earmark.report.results import Results
+
+with job(snakemake) as (settings, output):
+    given = snakemake.input
+    results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
+    outputs = dict(zip(results.design.cells, given.outputs, strict=True))
+    diagnose = import_module(results.task.presentation).diagnose
+    diagnosis = diagnose(results, outputs, Replay(**settings.replay))
+    output.diagnosis.write_text(json.dumps(asdict(diagnosis)))
