@@ -5,6 +5,7 @@ import pytest
 import earmark
 from earmark.commands.corpora import Reading, material_of
 from earmark.corpus.verdicts import fingerprint, read_verdicts
+from earmark.detection.network.sources import sources_of
 from earmark.errors import EarmarkError
 from earmark.methods.registry import METHODS
 from earmark.model.background import with_background_class
@@ -104,11 +105,13 @@ def test_wrong_hits_are_background_whatever_else_is(night, tmp_path, chosen, bac
         assert not material.recordings
 
 
-def test_wrong_hits_add_to_the_generated_background_of_one_sound(night, tmp_path):
+def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, tmp_path):
     clips, system = made.class_folders(tmp_path / "clips", ["whistle"], 3), METHODS["sep"]()
     corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,whistle,wrong")]
     sizes = []
     for count in (1, 2):
         with material_of(corpora[:count], system, Reading(), None) as material:
             sizes.append(list(with_background_class(material, system).labels).count("background"))
+            mixer = sources_of(material, (), 0).everything
+            assert (len(mixer.clips["whistle"]), len(mixer.wrong_hits)) == (3, count - 1)
     assert sizes[1] == sizes[0] + 1 > 2

@@ -87,19 +87,21 @@ def test_verdicts_survive_a_reload_and_train_a_model(model_file, corpus, tmp_pat
     page.keyboard.press("Enter")
     page.locator("article").nth(5).get_by_text("Label…").click()
     page.keyboard.type(" WHISTLE\n")
+    page.locator("article").nth(6).get_by_text("Label…").click()
+    page.keyboard.type("Other\n")
     page.reload()
     page.select_option("#order", "time")
-    assert pressed(page) == ["Right", "Wrong", "Unsure", HOSTILE, "whistle"]
+    assert pressed(page) == ["Right", "Wrong", "Unsure", HOSTILE, "whistle", "Wrong"]
 
     verdicts = saved(page, tmp_path / "Downloads/verdicts.csv")
     assert "'=cmd" in verdicts.read_text()
-    judged = {0: "whistle", 1: "background", 3: HOSTILE, 4: "whistle"}
+    judged = {0: "whistle", 1: "background", 3: HOSTILE, 4: "whistle", 5: "background"}
     assert [(one.file, one.label, one.start, one.annotated) for one in entries(verdicts)] == [
         (night, label, pytest.approx(float(printed[at]["onset"]), abs=1e-3), False)
         for at, label in judged.items()
     ]
     better = earmark.train([corpus, verdicts], method="sep")
-    assert (better.notes["clips"], better.background) == (34, ["background"])
+    assert (better.notes["clips"], better.background) == (35, ["background"])
     assert HOSTILE in better.classes
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import made
 import numpy as np
 import pytest
@@ -33,6 +35,27 @@ def test_a_scene_holds_its_events_where_it_says(seconds):
             if first > 1600:
                 outside.append(share_of_tone(scene.signal[first - 1600 : first - 300]))
     assert np.quantile(inside, 0.1) > 0.3 > 0.1 > np.median(outside)
+
+
+def test_wrong_hits_are_often_heard_at_their_own_pitch_among_any_number_of_other_clips():
+    plain = replace(mixer(TONE), clips={}, others=[made.sound("hum")] * 1000)
+
+    def share_with_tone(one):
+        scenes = [one.scene(np.random.default_rng(seed)) for seed in range(12)]
+        sounds = (
+            scene.signal[round(onset * made.RATE) : round(offset * made.RATE)]
+            for scene in scenes
+            for onset, offset, _ in scene.others
+            if offset - onset > 0.1
+        )
+        return np.mean([share_of_tone(sound) > 0.3 for sound in sounds])
+
+    assert (
+        share_with_tone(plain)
+        < 0.05
+        < 0.2
+        < share_with_tone(replace(plain, wrong_hits=[TONE] * 30))
+    )
 
 
 @settings(max_examples=10)

@@ -133,10 +133,9 @@ class Review:
             sound_end=excerpt.start + len(excerpt.signal) / SAMPLE_RATE,
         )
         shortlist = self.events if margin >= 0 else self.near_misses
-        dropped = shortlist.add(card, card.label, -abs(margin))
-        if dropped is not card:
+        with suppress(OSError):  # a full disk costs the card, and not the search
             np.save(card.sound, excerpt.signal)
-            if dropped:
+            if dropped := shortlist.add(card, card.label, -abs(margin)):
                 dropped.sound.unlink()
 
 

@@ -2,7 +2,7 @@
 // Users' text reaches the page only through textContent, never as markup.
 
 const byId = (id) => document.getElementById(id);
-const { title, store, classes, cards } = JSON.parse(byId("data").textContent);
+const { title, store, classes, background, cards } = JSON.parse(byId("data").textContent);
 
 // Verdicts. Each has a key of its own, so two tabs of one page cannot undo each other's work.
 
@@ -184,7 +184,9 @@ function askForLabel(card, thenMove) {
     // "Dog " must not become a class beside "dog".
     const label = known.find((one) => spelling(one) === spelling(typed)) ?? typed.trim();
     if (!label) return;
+    const isBackground = background.map(spelling).includes(spelling(label));
     if (label === card.row.detected) judge(card, "right");
+    else if (isBackground && !classes.includes(label)) judge(card, "wrong");
     else judge(card, "relabelled", label);
     if (thenMove) move(1);
   };

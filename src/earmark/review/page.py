@@ -15,6 +15,7 @@ import numpy as np
 
 from earmark.arrays import Signal
 from earmark.audio.export import write_audio
+from earmark.corpus.labels import BACKGROUND_NAMES
 from earmark.corpus.verdicts import fingerprint
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
@@ -76,6 +77,7 @@ def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None
             store=hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16],
             review=review,
             classes=[label for label in model.classes if label not in model.background],
+            background=[*model.background, *BACKGROUND_NAMES],
             totals=totals,
             folder=folder,
             hours=charts.by_hour(recordings),

@@ -56,6 +56,7 @@ class Mixer:
     distractors: Sequence[Array]  # generated sounds
     surroundings: Sequence[Array]  # generated backgrounds
     speed_range: float  # of events: the natural log of the factor, either way
+    wrong_hits: Sequence[Array] = ()  # what an earlier detector took for events
 
     def scene(self, rng: Random, eventful: bool = True) -> Scene:
         if rng.random() < 0.15:
@@ -134,6 +135,10 @@ class Mixer:
         if self.clips and rng.random() < 0.05:  # a real source, far from its own pitch
             speed = rng.uniform(2.4, 4) ** rng.choice([1, -1])
             sound = at_speed(self._clip(rng)[1], speed)[: SCENE_LENGTH // 3]
+        elif self.wrong_hits and rng.random() < self._share_of_wrong_hits():
+            # They mislead at their own pitch, which the changes to other sounds would lose.
+            sound = _part_of(_one_of(self.wrong_hits, rng), SCENE_LENGTH // 2, rng)
+            sound = at_speed(sound, _speed(self.speed_range, rng))
         else:
             sound = at_speed(self._other(rng), _speed(_OTHER_SPEED_RANGE, rng))
         start = int(rng.integers(-len(sound) // 2, len(audio) - len(sound) // 2))
@@ -141,6 +146,10 @@ class Mixer:
         _add(audio, heard * _gain(rng.triangular(*_OTHER_SNR_DB)), start)
         first, last, _ = max(sounding_spans(sound), key=lambda span: span.end - span.start)
         return _timed(start + first, start + last, "")
+
+    def _share_of_wrong_hits(self) -> float:
+        """Of the other sounds, however many background clips they are among."""
+        return 0.5 * len(self.wrong_hits) / (len(self.wrong_hits) + 15)
 
     def _place_events(self, audio: Signal, rng: Random) -> list[Annotation]:
         """Single events and bouts. Those of different classes may overlap."""

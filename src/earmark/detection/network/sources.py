@@ -12,6 +12,7 @@ from earmark.audio.stream import regroup
 from earmark.corpus.labels import UNSURE
 from earmark.corpus.manifest import GENERATED
 from earmark.corpus.recordings import AnnotatedRecording, Annotation
+from earmark.corpus.verdicts import WRONG
 from earmark.features.bands import centroid
 from earmark.features.envelope import sounding_spans
 from earmark.methods.material import Material
@@ -81,7 +82,8 @@ def sources_of(material: Material, false_alarms: Sequence[Array], seed: int) -> 
         )
         by_class = {label: own for label in classes if len(own := clips(labels == label))}
         others = Joined(clips(~np.isin(labels, classes) & ~generated), more)
-        return Mixer(by_class, others, noises, banks[0], banks[1], speed_range)
+        wrong_hits = clips(material.manifest.column("verdict") == WRONG)
+        return Mixer(by_class, others, noises, banks[0], banks[1], speed_range, wrong_hits)
 
     def durations(row: int) -> list[float]:
         if recorded[row]:
