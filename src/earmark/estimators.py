@@ -6,7 +6,7 @@ Nothing else imports this module, so only its users wait for scikit-learn to loa
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, make_dataclass
+from dataclasses import KW_ONLY, dataclass, fields, make_dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -45,11 +45,13 @@ def _as_value_errors() -> Iterator[None]:
         raise _BadValue(str(error)) from error.__cause__
 
 
+@dataclass(eq=False, repr=False)
 class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Learns nothing, so a corpus may be transformed once, before it is split."""
 
-    rate: int
-    front_end: Mapping[str, Any] | None
+    _: KW_ONLY
+    rate: int = SAMPLE_RATE
+    front_end: Mapping[str, Any] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
@@ -77,6 +79,7 @@ class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class Features(_FromAudio):
     """From clips, which are paths or arrays at `rate`, to a matrix with a row for each.
 
@@ -84,14 +87,7 @@ class Features(_FromAudio):
     frames. Frames are pooled to their mean and standard deviation, as in a study.
     """
 
-    def __init__(
-        self,
-        features: str | Extractor = "descriptor",
-        *,
-        rate: int = SAMPLE_RATE,
-        front_end: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.features, self.rate, self.front_end = features, rate, front_end
+    features: str | Extractor = "descriptor"
 
     def transform(self, X: Any) -> Array:
         with _as_value_errors():
@@ -102,20 +98,14 @@ class Features(_FromAudio):
             return np.concatenate(list(vectors(extract, name, self._clips(X))))
 
 
+@dataclass(eq=False, repr=False)
 class Frames(_FromAudio):
     """From clips, which are paths or arrays at `rate`, to an array of one matrix for each.
 
     `SepClassifier` takes the `features` "cepstra", and `AsstClassifier` takes "spectra".
     """
 
-    def __init__(
-        self,
-        features: str = "cepstra",
-        *,
-        rate: int = SAMPLE_RATE,
-        front_end: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.features, self.rate, self.front_end = features, rate, front_end
+    features: str = "cepstra"
 
     def transform(self, X: Any) -> Array:
         with _as_value_errors():
