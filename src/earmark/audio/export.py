@@ -1,5 +1,7 @@
 """Signals as files to listen to."""
 
+import base64
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +24,13 @@ def write_audio(file: BinaryIO, signal: Array, container: str = "WAV") -> None:
     soundfile.write(
         file, samples / max(1.0, 1.01 * np.abs(samples).max()), SAMPLE_RATE, format=container
     )
+
+
+def audible_base64(signal: Array, container: str) -> str:
+    """For a page to play, at a level that can be heard whatever the recorder's gain was."""
+    signal, sound = signal - signal.mean(), io.BytesIO()
+    write_audio(sound, signal * (0.7 / (np.abs(signal).max() or 1.0)), container)
+    return base64.b64encode(sound.getvalue()).decode()
 
 
 def export_corpus(folder: Path, names: Sequence[tuple[str, str]], signals: Sequence[Array]) -> None:

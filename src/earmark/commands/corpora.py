@@ -177,6 +177,8 @@ def material_of(
     noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reading.entries(corpora) as (entries, scratch):
+        if reading.progress and all(entry.verdict for entry in entries):
+            say("Warning: training starts afresh, so give the first corpus beside the verdicts.")
         entries = _with_wrong_hits_placed(entries, background)
         manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
         if background is None:

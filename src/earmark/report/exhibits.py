@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from PIL import Image
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.export import write_audio
+from earmark.audio.export import audible_base64
 from earmark.features.stft import magnitudes
 from earmark.plotting import SPECTROGRAM_RANGE_DB, decibels
 from earmark.report.formats import Table
@@ -48,10 +48,7 @@ class Diagnosis:
 
 
 def playable(signal: Signal) -> str:
-    """At a level that can be heard, whatever the recorder's gain was."""
-    sound = io.BytesIO()
-    write_audio(sound, signal * (0.7 / (np.abs(signal).max() or 1.0)), "OGG")
-    return base64.b64encode(sound.getvalue()).decode()
+    return audible_base64(signal, "OGG")
 
 
 def _thumbnail(signal: Signal) -> str:

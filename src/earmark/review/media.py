@@ -8,14 +8,13 @@ from matplotlib import colormaps
 from PIL import Image
 
 from earmark.arrays import Signal
-from earmark.audio.export import write_audio
+from earmark.audio.export import audible_base64
 from earmark.features.stft import magnitudes
 
 _FRAME = 384
 _COLUMNS, _ROWS = 300, 112
 _WIDEST_DB, _NARROWEST_DB = 65, 25
 _LOW_STRETCH = 1.7  # the power by which low frequencies get more of the height
-_PEAK = 0.8
 
 
 def picture(signal: Signal) -> str:
@@ -30,15 +29,9 @@ def picture(signal: Signal) -> str:
     colours = colormaps["magma"]((decibels - floor) / (top - floor), bytes=True)
     file = io.BytesIO()
     Image.fromarray(colours[..., :3]).resize((_COLUMNS, _ROWS)).save(file, "WEBP", quality=55)
-    return _data_uri("image/webp", file)
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def sound(signal: Signal) -> str:
-    """Loud enough to judge, as a data URI. MP3 is the one small format that all browsers play."""
-    signal, file = signal - signal.mean(), io.BytesIO()
-    write_audio(file, signal * (_PEAK / (np.abs(signal).max() or 1)), "MP3")
-    return _data_uri("audio/mpeg", file)
-
-
-def _data_uri(kind: str, file: io.BytesIO) -> str:
-    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+    """A data URI. MP3 is the one small format that all browsers play."""
+    return f"data:audio/mpeg;base64,{audible_base64(signal, 'MP3')}"

@@ -41,15 +41,15 @@ def require_replaceable(path: Path) -> None:
 def reviewing(
     path: Path, model: Model, model_name: str, channel: int | None, merge_gap: float | None
 ) -> Iterator[Review]:
-    """Write the page when the search ends, however it does, unless it heard no recording."""
+    """Write the page when the search ends, however it does, unless there was no audio."""
     with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
         review, complete = Review(model, merge_gap, Path(scratch)), False
         try:
             yield review
             complete = True
         finally:
-            if review.recordings:
-                review.finish()
+            review.finish()
+            if any(one.seconds for one in review.recordings):
                 _write(path, review, channel, model_name=model_name, complete=complete)
 
 
