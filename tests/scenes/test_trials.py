@@ -10,6 +10,7 @@ from earmark.corpus.listing import CorpusSource
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation
 from earmark.detection.events import Event
+from earmark.errors import EarmarkError
 from earmark.evaluation.searching import search_folds
 from earmark.evaluation.tasks.events import EventTask
 from earmark.scenes.names import Condition
@@ -54,6 +55,11 @@ class StuckOn:
 
     def candidates(self, blocks):
         yield Event(0, sum(map(len, blocks)) / made.RATE, "hum", 1, None)
+
+
+def test_a_target_that_a_folds_detector_never_heard_is_named():
+    with pytest.raises(EarmarkError, match="fold 1 never heard 'cry'"):
+        search_folds([StuckOn()] * 3, FOLDS, ["cry"], MANIFEST, SIGNALS, [], RENDERER, 120)
 
 
 def test_one_event_over_a_whole_scene_finds_nothing_and_is_false_once_a_stretch(tmp_path):

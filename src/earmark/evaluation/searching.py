@@ -6,6 +6,7 @@ from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.recordings import AnnotatedRecording
 from earmark.corpus.splits import Fold
+from earmark.errors import EarmarkError
 from earmark.evaluation.detections import Detections
 from earmark.methods.material import Clips
 from earmark.model.model import Model
@@ -50,12 +51,18 @@ def search_folds(
     """Look for `labels` in each fold's test audio."""
     trials = fold_trials(folds, labels, tested, signals, recordings, renderer, others_per_hour)
 
-    def listening_for_labels(model: Model) -> Model:
+    def listening_for_labels(model: Model, fold: Fold) -> Model:
+        if not set(labels) & set(model.classes):
+            raise EarmarkError(
+                f"the detector of fold {fold.name} never heard '{labels[0]}', since all of its "
+                "groups are in that fold. A class to detect must lie in several groups and "
+                "folds: add recordings of it, or choose another `target`."
+            )
         return model.with_background([label for label in model.classes if label not in labels])
 
     return Detections.gather(
         (
-            (fold.name, listening_for_labels(model), own)
+            (fold.name, listening_for_labels(model, fold), own)
             for model, fold, own in zip(models, folds, trials, strict=True)
         ),
         labels,
