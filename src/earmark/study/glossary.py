@@ -1,14 +1,12 @@
 """Any system's name, spelled out in a sentence."""
 
-from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from earmark.evaluation.design import setting_text
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import Study
-from earmark.study.reading import read_yaml
+from earmark.study.reading import flattened, read_yaml
 from earmark.wording import listed
 
 _FLOOR = "_floor"
@@ -21,7 +19,7 @@ def spell_out(name: str, study: Study, systems: Catalogue, detects: bool) -> str
     entry = {
         key: value for key, value in study.systems.get(sweep["of"], {}).items() if key != "sweep"
     }
-    settings = dict(_flattened(entry)) | sweep["settings"]
+    settings = dict(flattened(entry)) | sweep["settings"]
     if method := settings.pop("method", None):
         # A method's description names its own features.
         what = ("features" not in settings and _built_in(method)) or f"The classifier {method}"
@@ -47,11 +45,3 @@ def _built_in(name: str) -> str | None:
 @cache
 def _descriptions() -> dict[str, str]:
     return read_yaml(Path(__file__).with_suffix(".yaml"))
-
-
-def _flattened(entry: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in entry.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{within}{key}.")
-        else:
-            yield f"{within}{key}", value

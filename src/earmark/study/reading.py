@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import typing
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,6 +70,15 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
         nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
         result[key] = merged(result[key], value) if nested else value
     return result
+
+
+def flattened(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its key, a nested one as `front_end.hop`."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{within}{key}.")
+        else:
+            yield f"{within}{key}", value
 
 
 def typed(value: Any) -> Any:

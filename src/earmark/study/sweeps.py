@@ -3,14 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError
 from earmark.study.fingerprints import digest
-from earmark.study.reading import merged, typed
+from earmark.study.reading import flattened, merged, typed
 
 MOST_COMBINATIONS = 100
 _LONGEST_NAME = 160  # a name becomes a folder's, which may have 255 bytes
@@ -27,7 +27,7 @@ def variants(base: str, sweep: Any) -> list[Variant]:
     at = f"systems.{base}.sweep"
     if not isinstance(sweep, Mapping):
         raise EarmarkError(f"{at}: give each setting a list of values, {_EXAMPLE}.")
-    axes = dict(sorted(_axes(sweep), key=lambda axis: axis[0]))
+    axes = dict(sorted(flattened(sweep), key=lambda axis: axis[0]))
     for setting, values in axes.items():
         if not isinstance(values, list) or not values:
             raise EarmarkError(f"{at}.{setting}: give a list of values, {_EXAMPLE}.")
@@ -45,14 +45,6 @@ def variants(base: str, sweep: Any) -> list[Variant]:
         if found.setdefault(variant.name.casefold(), variant) is not variant:
             raise EarmarkError(f"{at}: it gives {variant.name} twice. Remove the repeated value.")
     return list(found.values())
-
-
-def _axes(sweep: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
-    for key, values in sweep.items():
-        if isinstance(values, Mapping):
-            yield from _axes(values, f"{within}{key}.")
-        else:
-            yield f"{within}{key}", values
 
 
 def _nested(setting: str, value: Any) -> dict[str, Any]:
