@@ -6,6 +6,7 @@ dependencies:
   - python >=3.11,<3.14
   - annotated-types
   - av >=14,<19
+  - huggingface_hub >=0.30
   - jax >=0.6
   - jaxlib >=0.6 cpu*
   - jinja2
@@ -19,6 +20,7 @@ dependencies:
   - pysoundfile >=0.13
   - pyyaml
   - requests >=2.32
+  - safetensors >=0.4
   - scikit-learn >=1.8
   - scipy >=1.14
   - soxr-python

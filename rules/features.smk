@@ -1,10 +1,30 @@
 """Features, cached for every system that shares a front end."""
 
 
+rule fetch_weights:
+    """Download the pretrained encoder here, as a cluster's nodes may be offline."""
+    output:
+        marker=layout.weights,
+    params:
+        settings=lambda _: jobs.settings("fetch_weights"),
+    log:
+        layout.log("fetch_weights"),
+    conda:
+        ENVIRONMENT
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=scaled(600),
+        runtime=scaled(60),
+    script:
+        "../workflow_scripts/fetch_weights.py"
+
+
 rule extract_features:
     """One kind of features of one derived corpus."""
     input:
         audio=lambda w: jobs.audio(w.corpus, w.version),
+        weights=jobs.weights,
     output:
         features=layout.features,
     params:

@@ -1,8 +1,12 @@
+import hashlib
+
 import made
 import pytest
 from hypothesis import settings
+from safetensors.numpy import save_file
 
 import earmark
+from earmark.features import whisper_weights
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -18,3 +22,13 @@ def model_file(corpus, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.earmark"
     earmark.train(corpus, path, finder="energy")  # tests/detection trains the network
     return path
+
+
+@pytest.fixture
+def whisper_folder(tmp_path_factory, monkeypatch):
+    """Stands in for the published weights, so that no test downloads them."""
+    path = tmp_path_factory.mktemp("whisper") / whisper_weights.FILE
+    save_file(made.whisper_weights(layers=3), path)
+    monkeypatch.setattr(whisper_weights, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    monkeypatch.setenv(whisper_weights.FOLDER_VARIABLE, str(path.parent))
+    return path.parent

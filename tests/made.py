@@ -138,3 +138,24 @@ def result_files(folder):
     files = sorted(folder.glob("results/*/*/*.csv"))
     assert files
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+def whisper_weights(layers=2, width=64):
+    """Random ones, named and shaped as the published ones are."""
+    shapes = {"conv1.weight": (width, 80, 3), "conv2.weight": (width, width, 3)}
+    for at in range(layers):
+        own = {f"self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
+        own |= {"fc1": (4 * width, width), "fc2": (width, 4 * width)}
+        own |= dict.fromkeys(("self_attn_layer_norm", "final_layer_norm"), (width,))
+        shapes |= {f"layers.{at}.{name}.weight": shape for name, shape in own.items()}
+    shapes |= {
+        name.replace("weight", "bias"): shape[:1]
+        for name, shape in shapes.items()
+        if "k_proj" not in name
+    }
+    shapes["embed_positions.weight"] = (1500, width)
+    rng = np.random.default_rng(0)
+    return {
+        f"model.encoder.{name}": rng.normal(0, 0.1, shape).astype(np.float16).astype(np.float32)
+        for name, shape in shapes.items()
+    }

@@ -13,7 +13,7 @@ from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
 from earmark.commands import printing
 from earmark.commands.corpora import Reading, material_of
-from earmark.detection.network import mining
+from earmark.detection.network import mining, verifier
 from earmark.detection.network.sources import sources_of
 from earmark.methods.sep.system import Sep
 
@@ -142,7 +142,7 @@ def test_detection_loads_no_training_library(model, tmp_path):
 
 def test_mining_keeps_the_background_and_leaves_out_the_events(model):
     audio = made.scene(90, [(2 + 4 * n, made.sound("whistle", 80 + n)) for n in range(22)], 0.01)
-    place = mining.survey(model.finder, [[audio]])
+    place = mining.survey(model.finder, verifier.describer(model), [[audio]])
     assert sum(map(len, place.backgrounds)) > len(audio) / 2
     assert place.left_out >= 22
     assert max(np.abs(one).max() / one.std() for one in place.backgrounds) < 6

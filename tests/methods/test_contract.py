@@ -28,6 +28,7 @@ def untrained(method):
 
 @pytest.mark.parametrize("kinds", [("whistle", "knock"), ("whistle", "knock", "hum")], ids=len)
 @pytest.mark.parametrize("method", list(METHODS))
+@pytest.mark.usefixtures("whisper_folder")
 def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_path):
     system, labels = untrained(method), np.resize(kinds, 36)
     signals = [

@@ -25,7 +25,7 @@ def train(
     corpus: Annotated[list[str], Argument(help=f"{CORPUS_HELP} Several train together.")],
     output: Output,
     annotated: AllEvents = False,
-    method: Annotated[str, Option(help="robust, sep or asst.")] = "robust",
+    method: Annotated[str, Option(help="robust, pretrained, sep or asst.")] = "robust",
     finder: Annotated[
         str | None, Option(help="How detect finds events: network (robust's default) or energy.")
     ] = None,

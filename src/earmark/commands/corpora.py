@@ -174,6 +174,7 @@ def material_of(
     background: str | Sequence[str] | None = None,
 ) -> Iterator[Material]:
     """All that `system` trains on. Only the training half of each noise is heard."""
+    system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads, forked workers then share
     noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reading.entries(corpora) as (entries, scratch):

@@ -22,6 +22,8 @@ class Classifier(Protocol):
 
     @property
     def classes(self) -> list[str]: ...
+    @property
+    def describes_proposals(self) -> bool: ...
     def features(self, signal: Array) -> Array: ...
     def probabilities(self, clips: Clips) -> Array: ...
 
@@ -49,12 +51,18 @@ class Finder(ABC):
 
     seed: int = 0
 
-    def fit(self, material: Material, progress: Progress) -> dict[str, Check]:
+    def fit(
+        self, classifier: Classifier, material: Material, progress: Progress
+    ) -> dict[str, Check]:
         """Learn, if there is anything to learn, and check each class that can be checked."""
         return {}
 
     def adapt(
-        self, recordings: Iterable[Iterable[Signal]], material: Material, progress: Progress
+        self,
+        classifier: Classifier,
+        recordings: Iterable[Iterable[Signal]],
+        material: Material,
+        progress: Progress,
     ) -> Readapted:
         """Learn a new place from its unlabelled `recordings`, leaving `self` as it is."""
         return Readapted(None, "", {}, recordings)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from earmark.arrays import Array, Signal
-from earmark.audio.levels import at_standard_level
-from earmark.features.focus import without_hum, without_waits
+from earmark.features.focus import focused
 from earmark.features.foreground import BANDS, Foreground, find_foreground
 from earmark.features.harmonicity import harmonicity
 from earmark.features.mel import cosine_basis, deltas
@@ -15,8 +14,10 @@ from earmark.features.settings import FrontEnd
 
 def extract(signal: Signal, front_end: FrontEnd) -> Array:
     """The descriptor, shaped (1, dimensions). Of `front_end`, only `focus` has an effect."""
-    if front_end.focus and (focused := without_hum(without_waits(signal))) is not signal:
-        signal = at_standard_level(focused)
+    return describe(focused(signal) if front_end.focus else signal)[None]
+
+
+def describe(signal: Signal) -> Array:
     heard = find_foreground(signal)
     levels = np.log(heard.powers + 1e-5 * heard.reference)
     excess_levels = np.log(heard.excess + 3e-3 * (heard.loudness @ heard.excess).max())
@@ -28,7 +29,7 @@ def extract(signal: Signal, front_end: FrontEnd) -> Array:
         comodulation(levels),
         *harmonicity(heard, excess_levels @ cosine_basis(BANDS, 14)),
     ]
-    return np.concatenate(parts, axis=None, dtype=np.float32)[None]
+    return np.concatenate(parts, axis=None, dtype=np.float32)
 
 
 def _timbre(heard: Foreground, levels: Array) -> list[Array]:

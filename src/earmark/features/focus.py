@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.audio.levels import at_standard_level
 
 _LOW_EDGES_HZ = np.array([0, 45, 80, 135, 200, 280])
 _LOUDEST_LOW_SHARE = 1.0  # of the power above the last edge, for each band below it
@@ -11,6 +12,12 @@ _TAPER = 800
 _FRAME = SAMPLE_RATE // 20
 _MARGIN_FRAMES, _SHORTEST_WAIT_FRAMES = 10, 100
 _STANDS_OUT, _STIRS = 10.0, 2.0  # times the usual frame's power
+
+
+def focused(signal: Signal) -> Signal:
+    """A signal at the standard level stays at it."""
+    changed = without_hum(without_waits(signal))
+    return signal if changed is signal else at_standard_level(changed)
 
 
 def without_hum(signal: Signal) -> Signal:

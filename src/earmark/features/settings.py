@@ -17,12 +17,14 @@ class Kind(NamedTuple):
     module: str
     settings: tuple[str, ...] | None  # those of FrontEnd that it reads; None for all
     frames: bool = False  # a row for each frame, and not one for the clip
+    needs_weights: bool = False
 
 
 KINDS = {
     "cepstra": Kind("earmark.features.cepstra", None, frames=True),
     "spectra": Kind("earmark.features.spectra", ("frame", "hop"), frames=True),
     "descriptor": Kind("earmark.features.descriptor", ("focus",)),
+    "pretrained": Kind("earmark.features.pretrained", ("focus",), needs_weights=True),
 }
 
 Fraction = Annotated[float, Interval(gt=0, le=1)]

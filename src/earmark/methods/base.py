@@ -53,6 +53,7 @@ class System(ABC):
     features: ClassVar[str]  # a key of `earmark.features.settings.KINDS`
     trains_augmented: ClassVar[bool] = False
     finder: ClassVar[str] = "energy"  # unless another is asked for
+    describes_proposals: ClassVar[bool] = False  # its features serve a second stage
     adapts_to: ClassVar[Literal["events", "audio"] | None] = None  # what long recordings give it
     adapts_with_material: ClassVar[bool] = False
     figures: ClassVar[str | None] = None  # a module with `figures(system, signal, label)`

@@ -12,6 +12,7 @@ METHODS = Registry[System](
     "method",
     {
         "robust": "earmark.methods.robust.system:Robust",
+        "pretrained": "earmark.methods.pretrained.system:Pretrained",
         "asst": "earmark.methods.asst.system:Asst",
         "sep": "earmark.methods.sep.system:Sep",
         "duration": "earmark.methods.duration:Duration",

@@ -61,6 +61,10 @@ class Model:
     def classes(self) -> list[str]:
         return [str(label) for label in self.system.classes_]
 
+    @property
+    def describes_proposals(self) -> bool:
+        return self.system.describes_proposals
+
     def with_background(self, labels: str | Sequence[str]) -> "Model":
         """A copy in which just `labels` are background. An empty name stands for none."""
         return replace(self, background=require_classes(labels, self.classes))
@@ -105,7 +109,7 @@ class Model:
         adapted, of_finder = self, ""
         if material is not None:
             finder, of_finder, checks, recordings = self.finder.adapt(
-                recordings, material, progress
+                self, recordings, material, progress
             )
             if finder:
                 adapted = replace(self, finder=finder).checked_by(checks)

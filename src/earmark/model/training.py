@@ -40,7 +40,7 @@ def train_model(
     model = _calibrated_classifier(spec, complete, progress("Classifier"))
     model.notes |= _description(material) | {"generated_background": complete is not material}
     model.finder = build_finder(finding)
-    checks = model.finder.fit(material, progress("Detector"))
+    checks = model.finder.fit(model, material, progress("Detector"))
     return model.checked_by(checks) if model.finder.adapts else model
 
 

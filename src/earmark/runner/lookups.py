@@ -114,6 +114,9 @@ class Lookups:
 
     # Features and models
 
+    def weights(self, w: Wildcards) -> list[str]:
+        return [self.layout.weights] if KINDS[w.front_end.partition("-")[0]].needs_weights else []
+
     def feature_settings(self, w: Wildcards) -> Settings:
         kind, front_end = w.front_end.partition("-")[0], self._study.front_end
         if kind != w.front_end:

@@ -17,6 +17,7 @@ class Layout:
         self.stamp = f".snakemake/earmark/{study}"
 
         self.fetched = f"{work}/fetched/{{section}}/{{source}}"
+        self.weights = f"{work}/fetched/weights"
         self.synthetic = f"{work}/synthetic/{{corpus}}"
         self.manifest = f"{work}/corpora/{{corpus}}/manifest.csv"
         self.recordings = f"{work}/corpora/{{corpus}}/events.csv"

@@ -44,6 +44,7 @@ asst_floor: {method: asst, floor_db: 30}
 # earmark's own.
 robust: {method: robust}
 robust_energy: {method: robust, finder: energy} # the same classifier behind the energy finder
+pretrained: {method: pretrained}
 robust_plain: {method: robust, train: clean}
 robust_adapted: {adapt: robust, stream: shuffled}
 robust_adapted_sorted: {adapt: robust, stream: sorted}

@@ -39,36 +39,49 @@ class Network(Finder):
 
     effort: Annotated[float, Interval(ge=LEAST_EFFORT, le=MOST_EFFORT)] = 1.0
 
-    def fit(self, material: Material, progress: Progress) -> dict[str, Check]:
-        return self._learn(material, (), progress)
+    def fit(
+        self, classifier: Classifier, material: Material, progress: Progress
+    ) -> dict[str, Check]:
+        return self._learn(verifier.describer(classifier), material, (), progress)
 
     def _learn(
-        self, material: Material, false_alarms: Sequence[Signal], progress: Progress
+        self,
+        describe: verifier.Describer,
+        material: Material,
+        false_alarms: Sequence[Signal],
+        progress: Progress,
     ) -> dict[str, Check]:
         from earmark.detection.network.sources import sources_of
         from earmark.detection.network.training import Trainer  # detection needs no JAX
 
         sources = sources_of(material, false_alarms, self.seed)
-        trained = Trainer(sources, self.seed, self.effort).train(progress)
+        trained = Trainer(sources, self.seed, self.effort).train(describe, progress)
         self.classes = sources.classes
         self.network, self.classifier, self.coefficients, checks = trained
         return checks
 
     def adapt(
-        self, recordings: Iterable[Iterable[Signal]], material: Material, progress: Progress
+        self,
+        classifier: Classifier,
+        recordings: Iterable[Iterable[Signal]],
+        material: Material,
+        progress: Progress,
     ) -> Readapted:
         """Train afresh with the place's background and false alarms, unless that loses events."""
         from earmark.detection.network.mining import share_still_found, survey
 
-        place = survey(self, recordings)
+        describe = verifier.describer(classifier)
+        place = survey(self, describe, recordings)
         heard = [[piece] for piece in place.pieces]
         seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
         if seconds < _LEAST_BACKGROUND_SECONDS:
             return Readapted(None, _TOO_LITTLE, {}, heard)
         noises = [*material.noises, *(Noise([stretch]) for stretch in place.backgrounds)]
         adapted = replace(self)
-        checks = adapted._learn(replace(material, noises=noises), place.false_alarms, progress)
-        if share_still_found(adapted, place) < 0.5:
+        checks = adapted._learn(
+            describe, replace(material, noises=noises), place.false_alarms, progress
+        )
+        if share_still_found(adapted, describe, place) < 0.5:
             return Readapted(None, _HARMFUL, {}, heard)
         message = (
             f"the detector learned {seconds / 60:.1f} minutes of background and "
@@ -78,6 +91,7 @@ class Network(Finder):
         return Readapted(adapted, message, checks, heard)
 
     def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
+        describe = verifier.describer(classifier)
         for one in Proposer(self.network).search(blocks):
             if not isinstance(one, Proposal):
                 yield one
@@ -85,14 +99,16 @@ class Network(Finder):
                 one.is_candidate
                 and (label := self.classes[one.target]) not in classifier.background
             ):
-                yield Event(one.onset, one.offset, label, self.score(one), one.signal)
+                yield Event(one.onset, one.offset, label, self.score(one, describe), one.signal)
 
-    def score(self, proposal: Proposal, features: Array | None = None) -> float:
-        """The probability that it is an event. `features` saves describing it again."""
+    def score(self, proposal: Proposal, describe: verifier.Describer) -> float:
+        """The probability that it is an event."""
+        return self.score_features(proposal, describe(proposal.signal) if self.classifier else None)
+
+    def score_features(self, proposal: Proposal, features: Array | None) -> float:
         cues = verifier.network_cues(proposal, self.network.timing)
         targets = np.array([proposal.target])
-        if self.classifier:
-            features = verifier.describe(proposal.signal) if features is None else features
+        if self.classifier and features is not None:
             (opinion,) = verifier.opinions(self.classifier, [features], targets)
             cues[verifier.OPINION] = opinion
         return float(verifier.probabilities(cues[None], targets, self.coefficients)[0])

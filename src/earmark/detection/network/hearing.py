@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.corpus.recordings import Annotation
 from earmark.detection.network.proposals import FrameNetwork, Proposal
-from earmark.detection.network.verifier import NO_EVENT, describe
+from earmark.detection.network.verifier import NO_EVENT, Describer
 from earmark.scenes.mixing import Scene
 
 _MOST_PROPOSED_ROWS = 16  # of a scene
@@ -33,6 +33,7 @@ class Heard(NamedTuple):
 class Listener:
     classes: Sequence[str]
     network: FrameNetwork
+    describe: Describer
 
     def hear(self, scene: Scene, rng: np.random.Generator, checking: bool = False) -> Heard:
         """The second stage trains on what it will be shown, so most rows are proposals."""
@@ -45,7 +46,7 @@ class Listener:
             )
             trains = target is not None and len(heard.rows) < _MOST_PROPOSED_ROWS
             checked = checking and one.is_candidate
-            features = describe(one.signal) if trains or checked else silence
+            features = self.describe(one.signal) if trains or checked else silence
             if trains and target is not None:
                 heard.rows.append(Row(features, target))
             if checked:
@@ -60,7 +61,7 @@ class Listener:
             if self._target(span, scene) == target:
                 first = round(max(0, span.onset - timing.context) * SAMPLE_RATE)
                 last = round((span.offset + timing.context) * SAMPLE_RATE)
-                heard.rows.append(Row(describe(scene.signal[first:last]), target))
+                heard.rows.append(Row(self.describe(scene.signal[first:last]), target))
         return heard
 
     def _target(self, span: Annotation, scene: Scene) -> int | None:

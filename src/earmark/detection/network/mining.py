@@ -9,8 +9,8 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import regroup
-from earmark.detection.network import verifier
 from earmark.detection.network.proposals import Proposal
+from earmark.detection.network.verifier import Describer
 from earmark.parallel import ordered_map
 from earmark.scenes.splicing import spliced
 from earmark.seeds import generator
@@ -42,13 +42,13 @@ class _Piece(NamedTuple):
     features: list[Array]
 
 
-def survey(finder: "Network", recordings: Iterable[Iterable[Signal]]) -> Place:
+def survey(finder: "Network", describe: Describer, recordings: Iterable[Iterable[Signal]]) -> Place:
     """A proposal is taken for false if those that sound like it score low on the whole.
 
     What a place repeats, and the detector mostly rejects, is then learned even where it passed.
     Real events resemble each other too, so the sure ones shield the doubtful.
     """
-    pieces = _sample(finder, recordings)
+    pieces = _sample(finder, describe, recordings)
     scores = np.array([score for piece in pieces for score in piece.scores])
     company = _mean_of_neighbours([one for piece in pieces for one in piece.features], scores)
     verdicts = zip(scores, company, strict=True)
@@ -74,12 +74,12 @@ def survey(finder: "Network", recordings: Iterable[Iterable[Signal]]) -> Place:
     return place._replace(left_out=left_out)
 
 
-def share_still_found(finder: "Network", place: Place) -> float:
+def share_still_found(finder: "Network", describe: Describer, place: Place) -> float:
     """Of the place's likely events; 1 if there are too few to tell."""
     found = []
     for signal, events in place.likely_events:
         again = finder.network.propose(signal)
-        sure = [one for one in again if one.is_candidate and finder.score(one) >= 0.5]
+        sure = [one for one in again if one.is_candidate and finder.score(one, describe) >= 0.5]
         found += [
             any(one.onset < event.offset and one.offset > event.onset for one in sure)
             for event in events
@@ -87,13 +87,15 @@ def share_still_found(finder: "Network", place: Place) -> float:
     return float(np.mean(found)) if len(found) >= _FEWEST_TO_JUDGE else 1.0
 
 
-def _sample(finder: "Network", recordings: Iterable[Iterable[Signal]]) -> list[_Piece]:
+def _sample(
+    finder: "Network", describe: Describer, recordings: Iterable[Iterable[Signal]]
+) -> list[_Piece]:
     """Bounded however long the audio is: a fair sample, and one that favours high scores."""
 
     def hear(signal: Signal) -> _Piece:
         proposals = finder.network.propose(signal)
-        features = [verifier.describe(one.signal) for one in proposals]
-        scores = [finder.score(*both) for both in zip(proposals, features, strict=True)]
+        features = [describe(one.signal) for one in proposals]
+        scores = [finder.score_features(*both) for both in zip(proposals, features, strict=True)]
         silent = [one._replace(signal=signal[:0].copy()) for one in proposals]
         return _Piece(at_standard_level(signal).astype(np.float16), silent, scores, features)
 

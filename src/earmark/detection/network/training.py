@@ -51,7 +51,7 @@ class Trainer:
         for_classes = min(max(1, len(sources.everything.clips)) ** 0.25, _MOST_FOR_CLASSES)
         self._effort = effort * for_classes * float(np.clip(share, _LEAST_SHARE, 1))
 
-    def train(self, progress: Progress) -> Trained:
+    def train(self, describe: verifier.Describer, progress: Progress) -> Trained:
         training, held, everything = (
             self._sources.training,
             self._sources.held,
@@ -65,7 +65,7 @@ class Trainer:
         weights = self._descend(weights, batches, "training", _STEPS, 1.0)
         progress(2, _STAGES)
 
-        listener = Listener(self._classes, FrameNetwork(bank, weights, self._timing))
+        listener = Listener(self._classes, FrameNetwork(bank, weights, self._timing), describe)
         heard = [
             *self._hear_recorded(listener, training, checking=False),
             *self._hear_moved(listener, training),

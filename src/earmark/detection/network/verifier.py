@@ -1,12 +1,15 @@
 """The second stage: a classifier of what the network proposes, and the weight of both opinions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.levels import at_standard_level
+from earmark.detection.base import Classifier
 from earmark.detection.network.proposals import Proposal
 from earmark.detection.network.timing import Timing
+from earmark.features import descriptor
 from earmark.features.settings import FrontEnd
 from earmark.methods.robust.system import Robust
 
@@ -15,15 +18,24 @@ CUES = ("network", "rival", "classifier", "brevity")
 OPINION = CUES.index("classifier")
 _LONGEST_HEARD = 4 * SAMPLE_RATE
 
+Describer = Callable[[Array], Array]
+
 
 def untrained_classifier(seed: int) -> Robust:
     return Robust(centres=2000, balance=0.8, seed=seed)
 
 
-def describe(signal: Array) -> Array:
-    """The features of a proposal, or of the start of a long one."""
-    signal = signal[:_LONGEST_HEARD].astype(np.float32)
-    return FrontEnd().extract(Robust.features, signal - signal.mean())
+def describer(classifier: Classifier) -> Describer:
+    """What gives the features of a proposal, or of the start of a long one."""
+
+    def describe(signal: Array) -> Array:
+        signal = signal[:_LONGEST_HEARD].astype(np.float32)
+        signal -= signal.mean()
+        if classifier.describes_proposals:
+            return classifier.features(signal)
+        return descriptor.extract(at_standard_level(signal), FrontEnd())
+
+    return describe
 
 
 def network_cues(proposal: Proposal, timing: Timing) -> Array:

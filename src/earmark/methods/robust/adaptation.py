@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.audio.levels import at_standard_level
-from earmark.features.descriptor import extract
 from earmark.methods.material import Material
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import Background, learn_background
@@ -142,7 +140,7 @@ def _mix(signal: Signal, noise: Noise, rng: np.random.Generator) -> Signal:
 
 
 def _describe(system: Robust, signals: Sequence[Signal]) -> Array:
-    rows = [extract(at_standard_level(signal), system.front_end) for signal in signals]
+    rows = [system.extract(signal) for signal in signals]
     return np.array(rows, np.float32).reshape(-1, 1, len(system.mean_))
 
 

@@ -1,7 +1,7 @@
 """The default system: two kernel ridge regressions on one descriptor a clip, averaged."""
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -98,14 +98,14 @@ class Robust(System):
         whole, stable = self._views(clips)
         whole_extra, whole_bias = fit_ridge(whole, errors, weights, whole, ridge)
         stable_extra, stable_bias = fit_ridge(stable, errors, weights, stable, ridge)
-        copy = deepcopy(self)
-        copy.whole_centres_ = np.concatenate([self.whole_centres_, whole])
-        copy.stable_centres_ = np.concatenate([self.stable_centres_, stable])
-        copy.whole_coefficients_ = np.concatenate([self.whole_coefficients_, whole_extra])
-        copy.stable_coefficients_ = np.concatenate([self.stable_coefficients_, stable_extra])
-        copy.bias_ = self.bias_ + whole_bias + stable_bias
-        copy._prepare()
-        return copy
+        changed = copy(self)
+        changed.whole_centres_ = np.concatenate([self.whole_centres_, whole])
+        changed.stable_centres_ = np.concatenate([self.stable_centres_, stable])
+        changed.whole_coefficients_ = np.concatenate([self.whole_coefficients_, whole_extra])
+        changed.stable_coefficients_ = np.concatenate([self.stable_coefficients_, stable_extra])
+        changed.bias_ = self.bias_ + whole_bias + stable_bias
+        changed._prepare()
+        return changed
 
     def cost(self, frames: float) -> tuple[int, float]:
         stored = len(self.whole_centres_) + len(self.stable_centres_)

@@ -1,0 +1,1 @@
+"""`robust`, with a pretrained encoder beside its descriptor."""

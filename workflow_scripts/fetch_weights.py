@@ -1,0 +1,7 @@
+from job_support import job
+
+from earmark.features.whisper_weights import published_encoder
+
+with job(snakemake) as (_, output):
+    published_encoder()
+    output.marker.touch()
