@@ -28,29 +28,6 @@ rule render_examples:
         "../workflow_scripts/render_examples.py"
 
 
-rule diagnose_winner:
-    """The mistakes of an experiment's best system, to hear and to see."""
-    input:
-        **layout.sheets(),
-        manifest=jobs.tested_manifest,
-        outputs=jobs.outputs,
-        replayed=jobs.replayed_files,
-    output:
-        diagnosis=layout.diagnosis,
-    params:
-        settings=lambda w: jobs.presenting_settings("diagnose_winner", w),
-    log:
-        layout.log("diagnose_winner/{experiment}"),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(1000),
-        runtime=scaled(10, 0.01),
-    script:
-        "../workflow_scripts/diagnose_winner.py"
-
-
 rule record_provenance:
     """The resolved config, the versions that computed the results, and data hashes."""
     input:

@@ -60,7 +60,7 @@ rule write_tables:
 
 
 rule draw_figures:
-    """Each figure as PNG and PDF."""
+    """Each figure as PNG and PDF; and the winner's mistakes, if the report will recommend it."""
     input:
         **layout.sheets(),
         manifest=jobs.tested_manifest,
@@ -73,10 +73,14 @@ rule draw_figures:
             patterns=["{figure}.png"],
             category="{experiment}",
         ),
+        diagnosis=layout.diagnosis,
     params:
-        settings=lambda w: jobs.presenting_settings(
+        settings=lambda w: jobs.settings(
             "draw_figures",
-            w,
+            jobs.figure_modules(w.experiment),
+            view=plan.view(w.experiment),
+            replay=jobs.replay(w.experiment),
+            recommends=w.experiment in plan.leading(),
             models=jobs.illustrated_models(w.experiment),
         ),
     log:

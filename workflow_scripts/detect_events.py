@@ -3,17 +3,17 @@ from job_support import job
 from earmark.corpus.recordings import load_recordings
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.folders import fold_models
-from earmark.evaluation.searching import event_classes, search_folds
+from earmark.evaluation.searching import event_classes, fold_trials, search_folds
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
     given, test = snakemake.input, snakemake.wildcards.test
     folds, trained, tested = load_folds(settings.split, given.manifest, given.tested, settings.seed)
-    detections = search_folds(
-        fold_models(given.models),
+    labels = event_classes(trained.classes, settings.target)
+    trials = fold_trials(
         folds,
-        labels=event_classes(trained.classes, settings.target),
+        labels,
         tested=tested,
         signals=Ragged(given.audio),
         recordings=load_recordings(given.recordings),
@@ -22,4 +22,4 @@ with job(snakemake) as (settings, output):
         ),
         others_per_hour=settings.others_per_hour,
     )
-    detections.save(output.detections)
+    search_folds(fold_models(given.models), folds, trials, labels).save(output.detections)

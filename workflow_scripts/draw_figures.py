@@ -1,3 +1,7 @@
+import json
+from dataclasses import asdict
+from importlib import import_module
+
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
@@ -9,4 +13,8 @@ with job(snakemake) as (settings, output):
     given = snakemake.input
     results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
     outputs = dict(zip(results.design.cells, given.outputs, strict=True))
-    save_figures(output.figures, results, outputs, Replay(**settings.replay), settings.models)
+    replay = Replay(**settings.replay)
+    save_figures(output.figures, results, outputs, replay, settings.models)
+    diagnose = import_module(results.task.presentation).diagnose
+    diagnosis = asdict(diagnose(results, outputs, replay)) if settings.recommends else {}
+    output.diagnosis.write_text(json.dumps(diagnosis))

@@ -42,6 +42,13 @@ def new_figure(width: float = 7.0, height: float = 3.8) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def settle_layout(figure: Figure) -> None:
+    """Until its layout engine is gone, every save of a figure draws it twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
 def line_style(index: int, markers: bool = True, joined: bool = True) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
@@ -110,17 +117,13 @@ def shade_grid(
     return mesh
 
 
-def decibels(spectra: Array) -> Array:
-    """From magnitudes shaped (frames, bins) to levels shaped (bins, frames), the strongest at 0."""
-    return np.asarray(20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9))
-
-
 def draw_spectrogram(axes: Axes, spectra: Array, seconds: float, start: float = 0) -> AxesImage:
-    """`spectra` is magnitudes shaped (frames, bins)."""
+    """`spectra` is magnitudes shaped (frames, bins); 0 dB is the strongest."""
+    decibels = 20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9)
     extent = (start, start + seconds, 0, SAMPLE_RATE / 2000)
     axes.set(xlabel="Time (s)", ylabel="Frequency (kHz)")
     return axes.imshow(
-        decibels(spectra),
+        decibels,
         origin="lower",
         aspect="auto",
         extent=extent,

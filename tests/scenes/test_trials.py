@@ -11,7 +11,7 @@ from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation
 from earmark.detection.events import Event
 from earmark.errors import EarmarkError
-from earmark.evaluation.searching import search_folds
+from earmark.evaluation.searching import fold_trials, search_folds
 from earmark.evaluation.tasks.events import EventTask
 from earmark.scenes.names import Condition
 from earmark.scenes.noise import Noise
@@ -59,11 +59,12 @@ class StuckOn:
 
 def test_a_target_that_a_folds_detector_never_heard_is_named():
     with pytest.raises(EarmarkError, match="fold 1 never heard 'cry'"):
-        search_folds([StuckOn()] * 3, FOLDS, ["cry"], MANIFEST, SIGNALS, [], RENDERER, 120)
+        search_folds([StuckOn()] * 3, FOLDS, [[]] * 3, ["cry"])
 
 
 def test_one_event_over_a_whole_scene_finds_nothing_and_is_false_once_a_stretch(tmp_path):
-    found = search_folds([StuckOn()] * 3, FOLDS, ["hum"], MANIFEST, SIGNALS, [], RENDERER, 120)
+    trials = fold_trials(FOLDS, ["hum"], MANIFEST, SIGNALS, [], RENDERER, 120)
+    found = search_folds([StuckOn()] * 3, FOLDS, trials, ["hum"])
     found.save(tmp_path / "found.csv")
     measured = EventTask(MANIFEST, "hum", True, {}, 0).measure(tmp_path / "found.csv")
     value, low, high = measured["found"].estimate.interval()

@@ -9,10 +9,7 @@ from collections import Counter
 import made
 import pytest
 
-SUMMARIES = {
-    *("compute_metrics", "write_tables", "draw_figures"),
-    *("diagnose_winner", "record_provenance", "write_report"),
-}
+SUMMARIES = {"compute_metrics", "write_tables", "draw_figures", "record_provenance", "write_report"}
 
 
 class Study:

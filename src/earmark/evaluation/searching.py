@@ -41,15 +41,10 @@ def fold_trials(
 def search_folds(
     models: Iterable[Model],
     folds: Sequence[Fold],
+    trials: Iterable[Iterable[Trial]],
     labels: Sequence[str],
-    tested: Manifest,
-    signals: Clips,
-    recordings: Sequence[AnnotatedRecording],
-    renderer: Renderer,
-    others_per_hour: float,
 ) -> Detections:
-    """Look for `labels` in each fold's test audio."""
-    trials = fold_trials(folds, labels, tested, signals, recordings, renderer, others_per_hour)
+    """Look for `labels` in each fold's `trials`."""
 
     def listening_for_labels(model: Model, fold: Fold) -> Model:
         if not set(labels) & set(model.classes):

@@ -147,9 +147,10 @@ def _confusions(results: Results, panels: Mapping[str, Scores]) -> Figure:
         signed = np.where(counts, np.where(np.eye(len(classes)), shares, -shares), np.nan)
         names = [label[:24] for label in classes]
         shade_grid(axes, signed, names, names, 0, cmap=_WRONG_TO_RIGHT, vmin=-100, vmax=100)
-        axes.set_facecolor("#F4F5F6")
-        title = f"{results.row_name(results.winner)} {place(test)}"
-        axes.set(title=title, xlabel="Heard as (% of the true class)", ylabel="True class")
+        for rule in (axes.hlines, axes.vlines):
+            rule(range(len(classes) + 1), 0, len(classes), "#DDDDDD", linewidth=0.5)
+        axes.set(title=test, xlabel="Heard as (% of the true class)", ylabel="True class")
+    figure.suptitle(results.row_name(results.winner))
     return figure
 
 

@@ -11,16 +11,11 @@ from earmark.evaluation.metrics import METRICS
 from earmark.methods.base import System
 from earmark.plotting import Drawn, few_enough, line_style, new_panels, side_legend
 from earmark.report import stretch
-from earmark.report.exhibits import (
-    LONGEST_SECONDS,
-    MISTAKES_OF_A_KIND,
-    Diagnosis,
-    Exhibit,
-    playable,
-)
+from earmark.report.exhibits import LONGEST_SECONDS, MISTAKES_OF_A_KIND, Diagnosis, Exhibit
 from earmark.report.formats import Table
 from earmark.report.replay import Replay, Span
 from earmark.report.results import Results, place
+from earmark.review import media
 from earmark.wording import counted
 
 OVERVIEW = "recall"  # the figure beside a recommendation
@@ -62,7 +57,7 @@ def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> D
         "Its worst misses": list(_exhibits(missed, rows, replay)),
     }
     span = stretch.busiest(rows[rows["test"] == worst.test])
-    sounds = {"stretch": playable(replay.excerpts(worst.test, [span])[0])} if span else {}
+    sounds = {"stretch": media.sound(replay.excerpts(worst.test, [span])[0])} if span else {}
     return Diagnosis(finding, mistakes, [_by_class(worst, outputs[worst])], sounds)
 
 

@@ -1,6 +1,5 @@
 """One clip in each condition, as a picture and a sound that a page can hold."""
 
-import base64
 import io
 from collections.abc import Iterable
 
@@ -12,8 +11,9 @@ from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import Manifest
 from earmark.features.stft import at_least
 from earmark.methods.base import Clips
-from earmark.plotting import SPECTROGRAM_RANGE_DB, new_figure
-from earmark.report.exhibits import LONGEST_SECONDS, Exhibit, playable
+from earmark.plotting import SPECTROGRAM_RANGE_DB, new_figure, settle_layout
+from earmark.report.exhibits import LONGEST_SECONDS, Exhibit
+from earmark.review import media
 from earmark.scenes.render import Renderer
 
 _IDEAL_SECONDS = 1.5
@@ -43,9 +43,9 @@ def examples(
             cmap="magma",
             ax=axes,
         )
+        settle_layout(figure)
         figure.savefig(picture, format="jpeg")
-        figure.set_layout_engine("none")
         image.remove()
-        source, encoded = f"{clip.path} ({clip.label})", base64.b64encode(picture.getvalue())
-        found.append(Exhibit(renderer.condition.name, source, playable(heard), encoded.decode()))
+        source, uri = f"{clip.path} ({clip.label})", media.data_uri("image/jpeg", picture)
+        found.append(Exhibit(renderer.condition.name, source, media.sound(heard), uri))
     return found

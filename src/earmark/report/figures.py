@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from earmark.evaluation.design import Cell
 from earmark.evaluation.folders import fold_models
 from earmark.methods.base import System
-from earmark.plotting import Drawn
+from earmark.plotting import Drawn, settle_layout
 from earmark.report import charts, sweeps
 from earmark.report.glyphs import explain, make_legible
 from earmark.report.replay import Replay
@@ -19,7 +19,7 @@ from earmark.report.results import CAPTIONS, Results
 from earmark.storage.ragged import Ragged
 
 Illustrated = Sequence[Sequence[str]]  # what `Lookups.illustrated_models` returned
-_LETTERS_AN_INCH = 15
+_TITLE_LETTERS_AN_INCH, _NOTE_LETTERS_AN_INCH = 11, 15
 
 
 def save_figures(
@@ -32,16 +32,17 @@ def save_figures(
             continue
         _label(figure, results)
         captions[name] = f"{caption}. {explain(make_legible(figure))}".strip()
+        settle_layout(figure)
         figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
-        figure.set_layout_engine("none")  # the layout is settled, and finding it is the slow part
         figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
     (folder / CAPTIONS).write_text(json.dumps(captions))
 
 
 def _label(figure: Figure, results: Results) -> None:
     """A figure may be taken on its own, so it carries its title and caveats."""
-    figure.suptitle(": ".join(filter(None, [results.view["title"], figure.get_suptitle()])))
-    letters = round(_LETTERS_AN_INCH * figure.get_figwidth())
+    title = ": ".join(filter(None, [results.view["title"], figure.get_suptitle()]))
+    figure.suptitle(textwrap.fill(title, round(_TITLE_LETTERS_AN_INCH * figure.get_figwidth())))
+    letters = round(_NOTE_LETTERS_AN_INCH * figure.get_figwidth())
     if lines := [line for caveat in results.caveats for line in textwrap.wrap(caveat, letters)]:
         figure.supxlabel("\n".join(lines), size=8, color="#A33F00")
 

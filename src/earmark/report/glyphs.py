@@ -9,6 +9,8 @@ from matplotlib.text import Text
 
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]+(?: [^\0-\x7f]+)*")
 _USUAL_FAMILY = "DejaVu Sans"  # comes with matplotlib
+# The first draws a box for everything; the others have symbols in the places of letters.
+_FALSE_FAMILIES = ("Last Resort", "cm", "STIXNonUnicode")
 
 
 def make_legible(figure: Figure) -> dict[str, str]:
@@ -45,11 +47,10 @@ def explain(stand_ins: dict[str, str]) -> str:
 @cache
 def _family_with(character: str) -> str:
     """The name of a font family that draws `character`; empty if there is none."""
-    installed = sorted({font.name for font in font_manager.fontManager.ttflist})
-    for family in (_USUAL_FAMILY, *installed):
-        # The first draws a box for everything; the rest are TeX's, with symbols in letters' places.
-        if not family.startswith(("Last Resort", "cm", "STIXNonUnicode")):
-            file = font_manager.findfont(font_manager.FontProperties(family=[family]))
-            if font_manager.get_font(file).get_char_index(ord(character)):
-                return family
+    fonts = font_manager.fontManager.ttflist
+    for font in sorted(fonts, key=lambda font: (font.name != _USUAL_FAMILY, font.name)):
+        is_regular = (font.style, font.weight) == ("normal", 400)
+        usable = is_regular and not font.name.startswith(_FALSE_FAMILIES)
+        if usable and font_manager.get_font(font.fname).get_char_index(ord(character)):
+            return font.name
     return ""

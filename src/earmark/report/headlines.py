@@ -120,13 +120,13 @@ def _build(results: Results, builds: Sequence[dict[str, str]]) -> Build:
     """The winner's command, or else that of the best system that has one."""
     by_row = {(one["system"], one["train"]): one for one in builds}
     row = next((row for row in results.ranking if not by_row[row]["obstacle"]), None)
-    lead_in = f"No model file can hold it: {by_row[results.winner]['obstacle']}."
+    lead_in = f"It cannot be saved as a model, since {by_row[results.winner]['obstacle']}."
     if row is None:
         return Build(lead_in)
     if row == results.winner:
         lead_in = "Build it from the whole corpus:"
     else:
-        lead_in += f" The best that one can hold is {results.row_name(row)}:"
+        lead_in += f" This builds {results.row_name(row)}, the best that can:"
     return Build(lead_in, by_row[row]["command"], by_row[row]["advice"])
 
 

@@ -1,6 +1,5 @@
 """The study on one self-contained page."""
 
-import base64
 import io
 import json
 import shlex
@@ -21,6 +20,7 @@ from earmark.evaluation.metrics import METRICS
 from earmark.report import records, tables
 from earmark.report.headlines import Headline, headline, outcome, selection_warnings
 from earmark.report.results import CAPTIONS, Results
+from earmark.review.media import data_uri
 from earmark.wording import counted
 
 _MEDIA_BUDGET = 8_500_000  # characters, which keeps the page under 10 MB
@@ -189,4 +189,4 @@ def _compact(image: Image.Image) -> str:
     # Its white comes out a little grey, which would show against the page.
     reduced.putpalette([255 if level > 250 else level for level in reduced.getpalette() or ()])
     reduced.save(packed, "PNG")
-    return base64.b64encode(packed.getvalue()).decode()
+    return data_uri("image/png", packed)

@@ -27,7 +27,7 @@ def figures(results: Results) -> Iterator[Drawn]:
         ]
         if not varied:
             continue
-        figure, panels = new_panels(len(varied), 2, 7.6, 3.4, sharey=True)
+        figure, panels = new_panels(len(varied), 2, 7.6, 3.8, sharey=True)
         for axes, setting in zip(panels, varied, strict=True):
             _draw(axes, results, variants, setting, [name for name in varied if name != setting])
             axes.set_title(f"{base}, averaged over {tests} test conditions" if tests > 1 else base)
@@ -60,7 +60,8 @@ def _draw(
         axes.plot(at, value, label=label, **style)
     if len(lines) > 1:
         part = f"{len(shown)} of {len(lines)}, best to worst" if len(shown) < len(lines) else None
-        axes.legend(axes.get_lines(), shown, title=part, fontsize=8)
+        beneath: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.18)}
+        axes.legend(axes.get_lines(), shown, title=part, fontsize=8, **beneath)
     axes.grid(axis="y")
 
 

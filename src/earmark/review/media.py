@@ -29,9 +29,13 @@ def picture(signal: Signal) -> str:
     colours = colormaps["magma"]((decibels - floor) / (top - floor), bytes=True)
     file = io.BytesIO()
     Image.fromarray(colours[..., :3]).resize((_COLUMNS, _ROWS)).save(file, "WEBP", quality=55)
-    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_uri("image/webp", file)
 
 
 def sound(signal: Signal) -> str:
     """A data URI. MP3 is the one small format that all browsers play."""
     return f"data:audio/mpeg;base64,{audible_base64(signal, 'MP3')}"
+
+
+def data_uri(kind: str, file: io.BytesIO) -> str:
+    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -298,13 +298,6 @@ class Lookups:
         sources = self._source_files((test, "test") for test in replay["conditions"])
         return [*(replay[name] for name in ("trained", "audio", "recordings")), *sources]
 
-    def presenting_settings(self, script: str, w: Wildcards, **settings: Any) -> Settings:
-        """For a job that shows an experiment's outputs."""
-        modules, view = self.figure_modules(w.experiment), self._plan.view(w.experiment)
-        return self.settings(
-            script, modules, view=view, replay=self.replay(w.experiment), **settings
-        )
-
     def task_modules(self, experiment: str) -> list[str]:
         return [TASKS.module(self._plan.designs[experiment].task)]
 

@@ -46,8 +46,13 @@ def load_results(folder: str | PathLike[str], table: str = "metrics") -> pd.Data
         )
     whole = pd.concat(frames, names=["experiment"]).reset_index(0).reset_index(drop=True)
     for column in whole.columns[whole.columns.str.startswith(SETTING)]:
-        whole[column] = whole[column].replace("", None).map(typed, "ignore").infer_objects()
-    return whole
+        whole[column] = whole[column].map(_setting, "ignore").infer_objects()
+    return whole.astype({"n": int} if "n" in whole else {})
+
+
+def _setting(text: str) -> object:
+    """Only a setting that was not swept is missing: grouping would silently drop a swept null."""
+    return text if text == "null" else typed(text or None)
 
 
 def _of_experiment(folder: Path, table: str) -> pd.DataFrame | None:
