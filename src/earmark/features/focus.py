@@ -9,6 +9,7 @@ from earmark.audio.levels import at_standard_level
 _LOW_EDGES_HZ = np.array([0, 45, 80, 135, 200, 280])
 _LOUDEST_LOW_SHARE = 1.0  # of the power above the last edge, for each band below it
 _TAPER = 800
+_FADE = np.sin(np.linspace(0, np.pi / 2, _TAPER, dtype=np.float32)) ** 2
 _FRAME = SAMPLE_RATE // 20
 _MARGIN_FRAMES, _SHORTEST_WAIT_FRAMES = 10, 100
 _STANDS_OUT, _STIRS = 10.0, 2.0  # times the usual frame's power
@@ -24,9 +25,10 @@ def without_hum(signal: Signal) -> Signal:
     """Turn down each low band that is louder than all the higher ones. Most clips have none."""
     # Mirrored and faded ends, since a hum that is cut off would click in every band.
     padded = np.pad(signal, _TAPER, "reflect", reflect_type="odd")
-    fade = np.sin(np.linspace(0, np.pi / 2, _TAPER, dtype=np.float32)) ** 2
-    padded[:_TAPER] *= fade
-    padded[-_TAPER:] *= fade[::-1]
+    padded[:_TAPER] *= _FADE
+    padded[-_TAPER:] *= _FADE[::-1]
+    if not _may_hum(padded):
+        return signal
     size = fft.next_fast_len(len(padded), real=True)
     spectrum = fft.rfft(padded, size)
     edges = _LOW_EDGES_HZ * size // SAMPLE_RATE
@@ -40,6 +42,16 @@ def without_hum(signal: Signal) -> Signal:
     curve = np.interp(np.arange(top), np.r_[edges, top], np.log(np.r_[at_edges, 1]))
     spectrum[:top] *= np.exp(curve)
     return np.asarray(fft.irfft(spectrum, size)[_TAPER:][: len(signal)])
+
+
+def _may_hum(signal: Signal) -> bool:
+    """Spares most clips their spectrum: a moving sum bounds the power of the low bands."""
+    sums, width = signal, 1
+    while width < 16:
+        sums, width = sums[width:] + sums[:-width], 2 * width
+    least_gain = width * np.sinc(width * _LOW_EDGES_HZ[-1] / SAMPLE_RATE)
+    most_low = sums @ sums / least_gain**2
+    return bool(most_low > _LOUDEST_LOW_SHARE * (signal @ signal - most_low))
 
 
 def without_waits(signal: Signal) -> Signal:

@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import Array, Signal
 from earmark.features.mel import mel_filters
-from earmark.features.pooling import quantiles, smooth, unit_sum
+from earmark.features.pooling import mean_frame, quantiles, smooth, unit_sum
 from earmark.features.stft import at_least, magnitudes
 
 FRAME = 512
@@ -37,7 +37,7 @@ def band_means(frame: int, bands: int, low_hz: float, high_hz: float) -> Array:
 def find_foreground(signal: Signal) -> Foreground:
     spectra = magnitudes(at_least(signal, FRAME + (_FEWEST_FRAMES - 1) * HOP), FRAME, HOP)
     powers = spectra**2 @ band_means(FRAME, BANDS, 50.0, 7800.0) + TINY
-    reference = float(powers.mean(axis=0).max())
+    reference = float(mean_frame(powers).max())
     steadied = smooth(smooth(powers))
     ranked = quantiles(steadied, (0.2, 0.1, 0.5, 0.75, 0.9, 1.0))
     background = ranked[0]

@@ -10,6 +10,7 @@ from earmark.features.foreground import BANDS, FRAME, TINY, Foreground, band_mea
 from earmark.features.pooling import (
     ahead,
     mean_and_spread,
+    mean_frame,
     quantiles,
     regions,
     smooth,
@@ -49,7 +50,7 @@ def harmonicity(heard: Foreground, cepstra: Array) -> list[Array]:
 
     # The first follows the strongest partials, and the second gives weak ones a say.
     strong = _autocorrelation(excess * np.sqrt(excess))
-    strong *= np.logical_or.accumulate(strong < 0, axis=1)
+    strong *= _from_first(strong < 0)
     whitened = _autocorrelation(detail * np.sqrt(np.maximum(outline - background, 0.1 * outline)))
     strong_pitch, _ = _pitch(strong, weights)
     whitened_pitch, voiced = _pitch(whitened, weights)
@@ -75,13 +76,19 @@ def _partials(detail: Array, weights: Array) -> list[Array]:
         (np.array([*tracks, glide]) * weights).sum(axis=1),
         np.sqrt((glide**2 * weights).sum(axis=0)),
         quantiles(sharpness, (0.5, 0.95)),
-        np.log(detail.mean(axis=0) ** 2 @ pooling + 1e-3),
+        np.log(mean_frame(detail) ** 2 @ pooling + 1e-3),
     ]
 
 
 def _autocorrelation(spectra: Array) -> Array:
     scaled = spectra / (2 * np.abs(spectra).sum(axis=1, keepdims=True) + TINY)
     return np.asarray(fft.dct(scaled, type=1, axis=1))
+
+
+def _from_first(marks: Array) -> Array:
+    """True in each row from its first mark on: a faster `logical_or.accumulate`."""
+    firsts = np.where(marks.any(axis=1), marks.argmax(axis=1), _BINS).astype(np.int16)
+    return np.asarray(np.arange(_BINS, dtype=np.int16) >= firsts[:, None])
 
 
 def _pitch(correlation: Array, weights: Array) -> tuple[list[Array], Array]:

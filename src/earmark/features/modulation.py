@@ -6,7 +6,14 @@ from scipy import fft
 from earmark.arrays import Array, Signal
 from earmark.features.foreground import BANDS, FRAME, HOP, TINY, Foreground
 from earmark.features.mel import mel_filters
-from earmark.features.pooling import quantiles, regions, smooth, unit_sum, weighted_quantiles
+from earmark.features.pooling import (
+    mean_frame,
+    quantiles,
+    regions,
+    smooth,
+    unit_sum,
+    weighted_quantiles,
+)
 from earmark.features.stft import magnitudes
 
 _REGIONS = 6
@@ -48,7 +55,7 @@ def roughness(signal: Signal, heard: Foreground) -> list[Array]:
     """Spread, skew and kurtosis of the fluctuations above about 20 Hz, by region."""
     spectra = magnitudes(signal, _SHORT_FRAME, _SHORT_HOP)
     powers = spectra**2 @ mel_filters(_SHORT_FRAME, _REGIONS, 100.0, 7800.0)
-    levels = np.log(powers + (1e-4 * powers.mean(axis=0).max() + TINY))
+    levels = np.log(powers + (1e-4 * mean_frame(powers).max() + TINY))
     centres = np.arange(len(levels)) * _SHORT_HOP + (_SHORT_FRAME - FRAME + HOP) // 2
     weights = heard.loudness.take(centres // HOP, mode="clip")
     parts = []
@@ -88,7 +95,7 @@ def _rhythm(level: Array) -> list[Array]:
 def comodulation(levels: Array) -> Array:
     """The correlation over time of each pair of regions."""
     pooled = levels @ regions(BANDS, _REGIONS)
-    pooled -= pooled.mean(axis=0)
+    pooled -= mean_frame(pooled)
     scatter = pooled.T @ pooled
     norms = np.sqrt(scatter.diagonal() + 1e-4)
     return np.asarray((scatter / norms / norms[:, None])[_REGION_PAIRS])

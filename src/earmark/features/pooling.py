@@ -19,6 +19,11 @@ def unit_sum(weights: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=0))
 
 
+def mean_frame(frames: Array) -> Array:
+    """Several times faster than `mean(axis=0)`, where frames are many and short."""
+    return np.asarray(np.full(len(frames), 1 / len(frames), frames.dtype) @ frames)
+
+
 def ahead(frames: Array, lag: int) -> Array:
     """Each frame's successor `lag` frames on; the last frame repeats."""
     return frames.take(np.arange(lag, len(frames) + lag), axis=0, mode="clip")

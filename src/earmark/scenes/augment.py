@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import soxr
-from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
+from earmark.features.fourier import FoldedFFT
 from earmark.scenes.noise import Noise, add_noise
 from earmark.scenes.reverb import reverberate
 from earmark.scenes.textures import textures
@@ -19,6 +19,8 @@ _LONGEST_MARGIN = int(0.4 * SAMPLE_RATE)
 _SHORTEST_TO_CROP = SAMPLE_RATE // 4
 _SHORTEST_TO_RESAMPLE = 64
 _CURVE_HZ = np.geomspace(30, SAMPLE_RATE / 2, 64)  # where a filter's gains are given
+_CURVE_OCTAVES = np.log2(_CURVE_HZ / 1000)
+_BUMP_OCTAVES = np.linspace(_CURVE_OCTAVES[0], _CURVE_OCTAVES[-1], 9)
 
 
 def augment(
@@ -104,14 +106,12 @@ def coloured(signal: Signal, spread_db: float, rng: np.random.Generator) -> Sign
 
 def _colouring_db(spread_db: float, rng: np.random.Generator) -> Array:
     """A tilt, and bumps about an octave wide."""
-    octaves = np.log2(_CURVE_HZ / 1000)
-    knots = np.linspace(octaves[0], octaves[-1], 9)
-    bumps = np.interp(octaves, knots, rng.normal(0, spread_db, len(knots)))
-    return np.asarray(bumps + octaves * rng.normal(0, spread_db / 3))
+    bumps = np.interp(_CURVE_OCTAVES, _BUMP_OCTAVES, rng.normal(0, spread_db, len(_BUMP_OCTAVES)))
+    return np.asarray(bumps + _CURVE_OCTAVES * rng.normal(0, spread_db / 3))
 
 
 def _filtered(signal: Signal, gains_db: Array) -> Signal:
-    size = fft.next_fast_len(len(signal) + 256, real=True)
-    gains = np.interp(fft.rfftfreq(size, 1 / SAMPLE_RATE), _CURVE_HZ, 10 ** (gains_db / 20))
-    spectrum = fft.rfft(signal, size) * gains.astype(np.float32)
-    return np.asarray(fft.irfft(spectrum, size)[: len(signal)])
+    fft = FoldedFFT(len(signal) + 256)
+    bins = np.arange(fft.size // 2 + 1, dtype=float)
+    gains = np.interp(bins, _CURVE_HZ * (fft.size / SAMPLE_RATE), 10 ** (gains_db / 20))
+    return fft.inverse(fft.forward(signal) * fft.fold(gains))[: len(signal)]

@@ -17,12 +17,12 @@ def direct_path(response: Signal) -> int:
 
 def reverberate(signal: Signal, response: Signal) -> Signal:
     """The signal as heard in the room, with its timing, length and active level kept."""
-    from scipy import fft  # slow to import, and noise-only renders do without it
+    from earmark.features.fourier import FoldedFFT  # noise-only renders do without scipy
 
     delay = direct_path(response)
     response = response[: delay + len(signal)]
-    size = fft.next_fast_len(len(signal) + len(response), real=True)
-    wet = fft.irfft(fft.rfft(signal, size) * fft.rfft(response, size), size)
+    fft = FoldedFFT(len(signal) + len(response))
+    wet = fft.inverse(fft.forward(signal) * fft.forward(response))
     heard: Signal = wet[delay : delay + len(signal)]
     return heard * np.float32(np.sqrt(active_power(signal) / active_power(heard)))
 
