@@ -12,6 +12,11 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 EARMARK = [sys.executable, "-m", "earmark"]
+WITHOUT_SERVER = [
+    *(sys.executable, "-c"),
+    "from earmark.runner import warm_start; warm_start.fork_scripts = lambda needed_soon: None; "
+    "from earmark.cli import main; main()",
+]
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 STAGES = [
     ("MFCC + GFCC + deltas", "earmark_cepstra", "librosa + spafe", "librosa_spafe_cepstra"),
@@ -68,6 +73,12 @@ def show(work, ours, peer="", theirs=None):
     print(f"| {work} | {ours.seconds:.3g} | {ours.megabytes:.0f} | {peer} | {versus} |", flush=True)
 
 
+def from_cold(*command):
+    for folder in ("results", ".snakemake"):
+        shutil.rmtree(folder, ignore_errors=True)
+    return timed(*command)
+
+
 def study(audio):
     """Time the cold experiment, whose files the other benchmarks then use."""
     flags = (
@@ -75,13 +86,11 @@ def study(audio):
         if audio
         else []
     )
-    run = [*EARMARK, "run", "scream_noise", *flags, "--cores", "2"]
-    cold = []
-    for _ in range(3):  # the first also compiles, as the first run after an install does
-        for folder in ("results", ".snakemake"):
-            shutil.rmtree(folder, ignore_errors=True)
-        cold.append(timed(*run))
-    ours = min(cold[1:])
+    arguments = ["run", "scream_noise", *flags, "--cores", "2"]
+    run = [*EARMARK, *arguments]
+    from_cold(*run)  # this one also compiles, as the first run after an install does
+    afresh = min(from_cold(*WITHOUT_SERVER, *arguments) for _ in range(2))
+    ours = min(from_cold(*run) for _ in range(2))
     work = Path("results", "public" if audio else "demo", "work")
     # Jobs are not children of this process, so their peaks come from their logs.
     peaks = (
@@ -99,6 +108,7 @@ def study(audio):
         "plain_script.py", work / "corpora/screams/manifest.csv", root, *noises, repeats=2
     )
     show("`scream_noise` from cold, two cores", ours, "librosa + spafe + scikit-learn", theirs)
+    show("The same", ours, "earmark without its job server", afresh)
 
     Path("Empty.smk").write_text("rule all:\n    input: 'Empty.smk'\n")
     bare = timed(sys.executable, "-m", "snakemake", "-s", "Empty.smk", "-c", "2", repeats=3)

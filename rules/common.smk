@@ -7,7 +7,8 @@ from pathlib import Path
 
 from earmark.features.settings import KINDS
 from earmark.runner.lock import started_by_earmark
-from earmark.runner.lookups import Lookups, one_of, scaled, stopping_on_bad_input
+from earmark.runner.lookups.directives import one_of, scaled, stopping_on_bad_input, untracked
+from earmark.runner.lookups.report import Lookups
 from earmark.runner.overrides import parse_overrides
 from earmark.scenes.names import Condition
 from earmark.study.catalogue import VECTORS
@@ -41,9 +42,14 @@ wildcard_constraints:
     noise=one_of(study.noises),
     split=one_of(plan.splits),
     side="train|test",
+    version=r"clean|[^/]+\.(?:train|test)|augmented[\w+]*\.\d+",
     part=r"\d+",
     parts=r"\d+",
-    **dict.fromkeys(["condition", "room", "source", "system", "version", "test", "train"], "[^/]+"),
+    **dict.fromkeys(["condition", "room", "source", "system", "test", "train"], "[^/]+"),
+
+
+def measured_room(w):
+    return Condition.parse(w.room).measured_room
 
 
 def target_name(experiment):

@@ -1,45 +1,19 @@
-"""Derived corpora: each is one file of audio and one record of what it achieved."""
+"""A condition's audio is rendered by each job that hears it. These rules show it to people."""
 
 
-rule render_condition:
-    """A corpus in a room, a noise or both."""
+rule measure_condition:
+    """The SNR and RT60 that each clip achieved."""
     input:
-        unpack(lambda w: jobs.condition_sources(w.condition, w.side)),
-        manifest=layout.manifest,
-        audio=layout.clean_audio,
+        lambda w: jobs.version_files(w.corpus, w.version),
     output:
-        audio=layout.audio("{condition}.{side}"),
-        achieved=layout.achieved("{condition}.{side}"),
+        achieved=layout.achieved,
     params:
-        settings=jobs.settings("render_condition", seed=study.seed),
+        settings=lambda w: jobs.settings(
+            "measure_condition",
+            version=jobs.version(w.corpus, w.version),
+        ),
     log:
-        layout.log("render_condition/{corpus}/{condition}.{side}"),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(800, 0.1),
-        runtime=scaled(5, 0.002),
-    script:
-        "../workflow_scripts/render_condition.py"
-
-
-rule augment_corpus:
-    """One randomly altered copy of a corpus, for training."""
-    input:
-        manifest=layout.manifest,
-        audio=layout.clean_audio,
-        noises=lambda w: jobs.noises(plan.noises_of(w.stem)),
-    output:
-        audio=layout.audio("{stem}.{number}"),
-        achieved=layout.achieved("{stem}.{number}"),
-    wildcard_constraints:
-        stem=r"augmented[\w+]*",
-        number=r"\d+",
-    params:
-        settings=jobs.settings("augment_corpus", seed=study.seed),
-    log:
-        layout.log("augment_corpus/{corpus}/{stem}.{number}"),
+        layout.log("measure_condition/{corpus}/{version}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -47,32 +21,34 @@ rule augment_corpus:
         mem_mb=scaled(800, 0.1),
         runtime=scaled(5, 0.004),
     script:
-        "../workflow_scripts/augment_corpus.py"
+        "../workflow_scripts/measure_condition.py"
 
 
 rule export_condition:
     """A test condition as WAV files: ask for results/<name>/listen/<corpus>/<condition>."""
     input:
-        manifest=layout.manifest,
-        audio=lambda w: jobs.audio(w.corpus, version_in(w.condition, "test")),
+        lambda w: jobs.version_files(w.corpus, version_in(w.condition, "test")),
     output:
         folder=directory(layout.listen),
     params:
-        settings=jobs.settings("export_condition"),
+        settings=lambda w: jobs.settings(
+            "export_condition",
+            version=jobs.version(w.corpus, version_in(w.condition, "test")),
+        ),
     log:
         layout.log("export_condition/{corpus}/{condition}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(400),
-        runtime=scaled(5, 0.002),
+        mem_mb=scaled(800, 0.1),
+        runtime=scaled(5, 0.004),
     script:
         "../workflow_scripts/export_condition.py"
 
 
 rule clean_audio:
-    """Delete derived audio, most of a study's disk. Features and results stay valid."""
+    """Delete exported audio, and the rendered audio that version 0.1.0 kept."""
     output:
         temp(touch(f"{layout.work}/audio_cleaned")),
     params:

@@ -21,9 +21,9 @@ rule fetch_weights:
 
 
 rule extract_features:
-    """One kind of features of one derived corpus."""
+    """One kind of features of a corpus: as recorded, in a condition, or as an augmented copy."""
     input:
-        audio=lambda w: jobs.audio(w.corpus, w.version),
+        audio=lambda w: jobs.version_files(w.corpus, w.version),
         weights=jobs.weights,
     output:
         features=layout.features,
@@ -35,8 +35,8 @@ rule extract_features:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(900),
-        runtime=scaled(5, 0.005),
+        mem_mb=scaled(900, 0.1),
+        runtime=scaled(5, 0.009),
     script:
         "../workflow_scripts/extract_features.py"
 
@@ -44,8 +44,7 @@ rule extract_features:
 rule extract_vectors:
     """One vector a clip, from a user's function or from a front end's frames."""
     input:
-        audio=lambda w: jobs.audio(w.corpus, w.version),
-        manifest=layout.manifest,
+        audio=lambda w: jobs.version_files(w.corpus, w.version),
     output:
         features=layout.features,
     wildcard_constraints:

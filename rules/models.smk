@@ -1,4 +1,7 @@
-"""Training. No rule here has a test condition among its inputs."""
+"""Training. No rule here has a test condition among its inputs.
+
+The longest jobs have priority, so that short ones are left to keep every core busy at the end.
+"""
 
 
 rule train_folds:
@@ -21,9 +24,10 @@ rule train_folds:
     conda:
         ENVIRONMENT
     threads: 1
+    priority: 1
     resources:
-        mem_mb=scaled(1000, 1.5),
-        runtime=scaled(10, 0.05),
+        mem_mb=scaled(1200, 6),
+        runtime=scaled(10, 0.2),
     script:
         "../workflow_scripts/train_folds.py"
 
@@ -43,8 +47,8 @@ rule measure_spread:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1500, 3),
-        runtime=scaled(60, 2),
+        mem_mb=scaled(1500, 12),
+        runtime=scaled(60, 6),
     script:
         "../workflow_scripts/measure_spread.py"
 
@@ -63,14 +67,16 @@ rule train_detectors:
             spec=jobs.recipe(w).spec,
             finder=jobs.recipe(w).finder,
         ),
+        places=untracked(lambda w: jobs.recording_places(w.corpus)),
     log:
         layout.log(f"train_detectors/{TRAINING}/{{part}}of{{parts}}"),
     conda:
         ENVIRONMENT
     threads: 1
+    priority: 2
     resources:
-        mem_mb=scaled(1500, 1.5),
-        runtime=scaled(20, 0.3),
+        mem_mb=scaled(1500, 3),
+        runtime=scaled(20, 0.5),
     script:
         "../workflow_scripts/train_detectors.py"
 
@@ -89,13 +95,14 @@ rule deploy_model:
             spec=jobs.recipe(w).spec,
             finder=jobs.recipe(w).finder,
         ),
+        places=untracked(lambda w: jobs.recording_places(w.corpus)),
     log:
         layout.log("deploy_model/{corpus}/{system}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1500, 1.5),
-        runtime=scaled(20, 0.3),
+        mem_mb=scaled(1500, 3),
+        runtime=scaled(20, 0.5),
     script:
         "../workflow_scripts/deploy_model.py"

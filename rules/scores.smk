@@ -19,8 +19,8 @@ rule score_folds:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(400, 0.6),
-        runtime=scaled(5, 0.01),
+        mem_mb=scaled(600, 2),
+        runtime=scaled(5, 0.04),
     script:
         "../workflow_scripts/score_folds.py"
 
@@ -105,7 +105,7 @@ rule score_adapting:
         models=jobs.fold_models("clips"),
         clean=layout.clean_audio,
         training=jobs.training_features,
-        heard=lambda w: jobs.audio(jobs.tested_corpus(w), version_in(w.test, "train")),
+        heard=lambda w: jobs.version_files(*jobs.heard_version(w)),
         features=jobs.test_features,
     output:
         scores=layout.outputs("scores"),
@@ -115,6 +115,7 @@ rule score_adapting:
         settings=lambda w: jobs.model_settings(
             "score_adapting",
             w,
+            heard=jobs.version(*jobs.heard_version(w)),
             stream=plan.systems[w.system].stream,
         ),
     log:
@@ -150,6 +151,7 @@ rule detect_events:
             held_out=jobs.is_held_out(w.test),
             others_per_hour=int(w.scenes.strip(".per_hour") or 0),
         ),
+        places=untracked(lambda w: jobs.recording_places(jobs.tested_corpus(w))),
     log:
         layout.log(f"detect_events/{TRAINING}/{{test}}{{scenes}}"),
     conda:

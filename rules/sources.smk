@@ -8,10 +8,8 @@ rule fetch_recordings:
     wildcard_constraints:
         section="corpora|noises|rooms",
     params:
-        settings=lambda w: jobs.settings(
-            "fetch_recordings",
-            downloads=plan.inventory.downloads(w.section, w.source),
-        ),
+        settings=jobs.settings("fetch_recordings"),
+        places=untracked(jobs.download_places),
     log:
         layout.log("fetch_recordings/{section}/{source}"),
     conda:
@@ -50,7 +48,7 @@ rule synthesise_corpus:
 
 
 rule build_manifest:
-    """Decode each clip once. Audio is no input: a digest of the files stands for it."""
+    """Decode each clip once. Audio is no input: a digest of its content stands for it."""
     input:
         memory=layout.stamp,
         fetched=lambda w: jobs.fetched("corpora", w.corpus),
@@ -61,6 +59,7 @@ rule build_manifest:
         audio=layout.clean_audio,
     params:
         settings=jobs.manifest_settings,
+        places=untracked(jobs.corpus_places),
     log:
         layout.log("build_manifest/{corpus}"),
     conda:
@@ -85,8 +84,9 @@ rule prepare_noise:
             "prepare_noise",
             generate=study.noises[w.noise].generate,
             seed=study.seed,
-            **jobs.recording_settings("noises", w.noise),
+            data=jobs.fingerprint("noises", w.noise),
         ),
+        places=untracked(lambda w: jobs.source_places("noises", w.noise)),
     log:
         layout.log("prepare_noise/{noise}"),
     conda:
@@ -125,7 +125,7 @@ rule measure_room:
     """A measured room's responses for one side, with their RT60."""
     input:
         memory=layout.stamp,
-        fetched=lambda w: jobs.fetched("rooms", Condition.parse(w.room).measured_room),
+        fetched=lambda w: jobs.fetched("rooms", measured_room(w)),
     output:
         room=layout.room,
     wildcard_constraints:
@@ -133,8 +133,9 @@ rule measure_room:
     params:
         settings=lambda w: jobs.settings(
             "measure_room",
-            **jobs.recording_settings("rooms", Condition.parse(w.room).measured_room),
+            data=jobs.fingerprint("rooms", measured_room(w)),
         ),
+        places=untracked(lambda w: jobs.source_places("rooms", measured_room(w))),
     log:
         layout.log("measure_room/{room}.{side}"),
     conda:

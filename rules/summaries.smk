@@ -83,6 +83,7 @@ rule draw_figures:
             recommends=w.experiment in plan.leading(),
             models=jobs.illustrated_models(w.experiment),
         ),
+        places=untracked(lambda w: jobs.recording_places(plan.tested_corpus(w.experiment))),
     log:
         layout.log("draw_figures/{experiment}"),
     conda:

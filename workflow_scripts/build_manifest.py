@@ -5,9 +5,8 @@ from earmark.corpus.listing import CorpusSource
 from earmark.corpus.recordings import save_recordings
 
 with job(snakemake) as (settings, output):
-    for folder in snakemake.input.synthetic:
-        settings.source["path"] = f"{folder}/clips.csv"
-    entries = CorpusSource(**settings.source).entries()
+    path = next((f"{folder}/clips.csv" for folder in snakemake.input.synthetic), settings.path)
+    entries = CorpusSource(path, settings.root, **settings.source).entries()
     manifest, recordings = ingest(
         entries, output.audio, settings.folds, settings.seed, snakemake.threads
     )

@@ -1,11 +1,12 @@
 from job_support import job
 
-from earmark.evaluation.stored import stored_material
+from earmark.corpus.recordings import load_recordings
+from earmark.evaluation.stored import stored_features, stored_material
 from earmark.model.training import train_model
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
-    material = stored_material(
-        given.manifest, given.features, given.audio, given.recordings, given.noises
-    )
+    recordings = load_recordings(given.recordings, settings.files)
+    copies = stored_features(given.features, settings.packing)
+    material = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
     train_model(settings.spec, settings.finder, material).save(output.model)

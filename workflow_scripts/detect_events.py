@@ -16,7 +16,7 @@ with job(snakemake) as (settings, output):
         labels,
         tested=tested,
         signals=Ragged(given.audio),
-        recordings=load_recordings(given.recordings),
+        recordings=load_recordings(given.recordings, settings.files),
         renderer=Renderer.load(
             test, "test", settings.seed, given.noise, given.room, settings.held_out
         ),

@@ -13,7 +13,7 @@ with job(snakemake) as (settings, output):
     given = snakemake.input
     results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
     outputs = dict(zip(results.design.cells, given.outputs, strict=True))
-    replay = Replay(**settings.replay)
+    replay = Replay(**settings.replay, files=settings.files)
     save_figures(output.figures, results, outputs, replay, settings.models)
     diagnose = import_module(results.task.presentation).diagnose
     diagnosis = asdict(diagnose(results, outputs, replay)) if settings.recommends else {}

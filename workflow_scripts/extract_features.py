@@ -1,9 +1,10 @@
 from job_support import job
 
+from earmark.features.packing import pack
 from earmark.features.settings import FrontEnd
-from earmark.storage.ragged import Ragged, write_ragged
+from earmark.scenes.versions import Version
+from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):
-    front_end, kind = FrontEnd(**settings.front_end), settings.kind
-    signals = Ragged(snakemake.input.audio)
-    write_ragged(output.features, (front_end.extract(kind, signal) for signal in signals))
+    front_end, signals = FrontEnd(**settings.front_end), Version(**settings.version)
+    write_ragged(output.features, (pack(settings.kind, front_end, signal) for signal in signals))

@@ -1,14 +1,14 @@
 from job_support import job
 
-from earmark.corpus.manifest import Manifest
 from earmark.features.settings import FrontEnd
 from earmark.features.vectors import configured_extractor, vectors
-from earmark.storage.ragged import Ragged, write_ragged
+from earmark.scenes.versions import Version
+from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):
     front_end = FrontEnd(**settings.front_end)
     extract = configured_extractor(settings.features, front_end, settings.folders, settings.seed)
-    version, clips = snakemake.wildcards.version, Manifest.load(snakemake.input.manifest).clips
-    names = (f"{clip.path} ({version})" for clip in clips)
-    signals = zip(names, Ragged(snakemake.input.audio), strict=True)
+    version = Version(**settings.version)
+    names = (f"{clip.path} ({snakemake.wildcards.version})" for clip in version.clips)
+    signals = zip(names, version, strict=True)
     write_ragged(output.features, vectors(extract, settings.features, signals))

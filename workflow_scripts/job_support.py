@@ -38,7 +38,8 @@ def job(snakemake):
         with ExitStack() as stack:
             outputs = snakemake.output.items()
             partials = {name: stack.enter_context(atomic(Path(path))) for name, path in outputs}
-            yield SimpleNamespace(**snakemake.params.settings), SimpleNamespace(**partials)
+            settings = snakemake.params.settings | snakemake.params.get("places", {})
+            yield SimpleNamespace(**settings), SimpleNamespace(**partials)
             if orphaned():
                 raise SystemExit  # discards the outputs, which now belong to a newer run
             note_versions(snakemake.rule, list(snakemake.output))

@@ -3,18 +3,17 @@ from functools import partial
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.stored import stored_material
+from earmark.evaluation.stored import stored_features, stored_material
 from earmark.evaluation.unstored import write_fold_scores
 from earmark.methods.own import build_any
-from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
     write_fold_scores(
         output.scores,
-        stored_material(given.manifest, given.features),
+        stored_material(given.manifest, stored_features(given.features, settings.packing)),
         load_folds(settings.split, given.manifest, given.tested, settings.seed),
         settings.part,
         partial(build_any, settings.spec, settings.folders),
-        dict(zip(settings.tests, map(Ragged, given.tests), strict=True)),
+        dict(zip(settings.tests, stored_features(given.tests, settings.packing), strict=True)),
     )

@@ -2,16 +2,17 @@ from functools import partial
 
 from job_support import job
 
+from earmark.corpus.recordings import load_recordings
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.folders import write_part
-from earmark.evaluation.stored import stored_material
+from earmark.evaluation.stored import stored_features, stored_material
 from earmark.model.training import train_model
 
 with job(snakemake) as (settings, output):
     given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
-    material = stored_material(
-        given.manifest, given.features, given.audio, given.recordings, given.noises
-    )
+    recordings = load_recordings(given.recordings, settings.files)
+    copies = stored_features(given.features, settings.packing)
+    material = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
     write_part(
         output.models, material, folds, part, partial(train_model, settings.spec, settings.finder)

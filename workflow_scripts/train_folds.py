@@ -4,11 +4,12 @@ from job_support import job
 
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.folders import write_part
-from earmark.evaluation.stored import stored_material
+from earmark.evaluation.stored import stored_features, stored_material
 from earmark.model.training import fit_classifier
 
 with job(snakemake) as (settings, output):
     given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
-    material = stored_material(given.manifest, given.features)
+    copies = stored_features(given.features, settings.packing)
+    material = stored_material(given.manifest, copies)
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
     write_part(output.models, material, folds, part, partial(fit_classifier, settings.spec))

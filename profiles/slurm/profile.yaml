@@ -17,8 +17,7 @@ groups:
   prepare_noise: sources
   simulate_room: sources
   measure_room: sources
-  render_condition: render
-  augment_corpus: render
+  measure_condition: measure
   extract_features: extract
   score_folds: score
   gather_scores: gather
@@ -28,7 +27,7 @@ groups:
   draw_figures: summarise
 group-components:
   sources: 8
-  render: 8
+  measure: 8
   extract: 8
   score: 24
   gather: 24

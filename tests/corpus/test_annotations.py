@@ -177,7 +177,8 @@ def test_one_recording_is_cut_into_blocks_that_add_up_to_it(tmp_path):
     file.with_suffix(".txt").write_text(track + "0\t0.5\t?\n")
     manifest, recordings = ingest(CorpusSource(str(file)).entries(), tmp_path / "a.npy", None, 0)
     save_recordings(tmp_path / "events.csv", recordings)
-    assert load_recordings(tmp_path / "events.csv") == recordings
+    files = {one.path: one.file for one in recordings}
+    assert load_recordings(tmp_path / "events.csv", files) == recordings
     assert (len(recordings), manifest.classes) == (10, ["background", "event"])
     np.testing.assert_array_equal(
         np.concatenate([block for one in recordings for block in one.blocks()]),

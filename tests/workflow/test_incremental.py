@@ -74,7 +74,7 @@ def test_a_new_snr_system_or_experiment_runs_only_its_own_jobs(study):
     study.config["experiments"]["first"]["test"].append("road_5.0dB")
     jobs = study.work()
     assert rules(jobs) == {
-        "render_condition": 1,
+        "measure_condition": 1,
         "extract_features": 1,
         "score_folds": 2,
         "fuse_scores": 1,
@@ -119,6 +119,12 @@ def test_a_changed_clip_reruns_its_corpus_and_no_other(study, change):
     assert not [job for job in jobs if {"one", "first"} & set(job.split("/"))]
 
 
+def test_a_corpus_that_is_copied_elsewhere_reruns_only_the_record_of_the_config(study):
+    shutil.copytree(study.folder / "one", study.folder / "copy", copy_function=shutil.copy)
+    study.config["corpora"]["one"]["path"] = "copy"
+    assert study.run() == {"record_provenance", "write_report"}
+
+
 def test_an_edited_module_reruns_the_rules_that_use_it(study):
     module = study.code / "src/earmark/methods/duration.py"
     module.write_text(module.read_text().replace("-0.5 * distances", "0.5 * distances"))
@@ -129,8 +135,9 @@ def test_an_edited_module_reruns_the_rules_that_use_it(study):
 
 
 def test_cleaning_audio_invalidates_nothing_and_hides_no_change(study):
+    (exported := study.folder / "results/tiny/listen").mkdir()
     study.run("clean_audio")
-    assert not (study.folder / "results/tiny/work/audio").exists()
+    assert not exported.exists()
     assert study.run() == set()
     study.config["noises"]["road"] = {"generate": "metro"}
     assert "score_folds/one/folds/mfcc/clean/road_-5dB" in study.run()
@@ -143,7 +150,7 @@ def test_results_that_snakemake_has_no_record_of_are_not_trusted(study):
 
 
 def test_after_all_that_the_results_equal_a_run_from_scratch_on_one_core(study, tmp_path):
-    for name in ("one", "two"):
+    for name in ("copy", "two"):
         shutil.copytree(study.folder / name, tmp_path / name)
     made.save_config(tmp_path, study.config)
     study.run("--cores", "1", folder=tmp_path)

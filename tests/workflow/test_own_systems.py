@@ -11,8 +11,8 @@ from snakemake.iocontainers import Wildcards
 
 from earmark.audio.levels import at_standard_level
 from earmark.evaluation.scores import Scores
-from earmark.runner.lookups import Lookups
-from earmark.storage.ragged import Ragged
+from earmark.runner.lookups.report import Lookups
+from earmark.scenes.versions import Version
 from earmark.study.plan import Plan
 
 # It has the name of one of the workflow's own scripts, which must not stand in for it.
@@ -70,11 +70,13 @@ def test_scores_are_those_of_the_users_own_code_on_the_same_folds(study, monkeyp
     bands = runpy.run_path(study / "mine/extract_features.py")["bands"]
     work = study / "results/study/work"
 
-    def pooled(file):
-        clips = (bands(at_standard_level(one)).astype(float) for one in Ragged(work / file))
+    def pooled(side):
+        corpus = (work / "corpora/c/manifest.csv", work / "corpora/c/audio.npy")
+        version = Version(f"road_0dB.{side}", 0, *corpus, [work / "noises/road.npy"], [])
+        clips = (bands(at_standard_level(one)).astype(float) for one in version)
         return np.array([np.r_[one.mean(axis=0), one.std(axis=0)] for one in clips], np.float32)
 
-    trained, tested = pooled("audio/c/road_0dB.train.npy"), pooled("audio/c/road_0dB.test.npy")
+    trained, tested = pooled("train"), pooled("test")
     manifest = made.rows(work / "corpora/c/manifest.csv")
     labels, folds = (np.array([row[key] for row in manifest]) for key in ("label", "fold"))
     found = scores(study, "forest/road_0dB/road_0dB")

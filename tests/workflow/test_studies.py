@@ -15,7 +15,7 @@ import pytest
 
 import earmark
 from earmark.report.replay import Replay, Span
-from earmark.runner.lookups import Lookups
+from earmark.runner.lookups.report import Lookups
 from earmark.study.plan import Plan
 
 LABELS = ["=1+1", "<img src=x onerror=alert(1)>", "$(touch hit) 100%_&{a}"]
@@ -196,7 +196,9 @@ def test_replayed_audio_holds_the_events_where_the_detections_say(
     results, experiment, test, monkeypatch
 ):
     monkeypatch.chdir(results.parents[1])
-    replay = Replay(**Lookups(Plan([Path("config.yaml")]), Path()).replay(experiment))
+    plan = Plan([Path("config.yaml")])
+    jobs, corpus = Lookups(plan, Path()), plan.tested_corpus(experiment)
+    replay = Replay(**jobs.replay(experiment), **jobs.recording_places(corpus))
     rows = earmark.load_results(results / experiment, "detections")
     rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
     events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
@@ -220,6 +222,21 @@ def test_conditions_export_and_any_system_deploys(results):
         ].label
         == LABELS[1]
     )
+
+
+def test_recordings_are_heard_where_they_have_moved_to(results):
+    folder, days = results.parents[1], results.parents[1] / "days"
+    detections = results / "work/detections/days/folds/duration/clean/clean.csv"
+    trained = results / "work/detectors/days/folds/duration/clean/1of2"
+    expected, date = detections.read_bytes(), trained.stat().st_mtime_ns
+    detections.unlink()
+    moved = days.rename(folder / "moved")
+    try:
+        target, flag = detections.relative_to(folder), "corpora={days: {path: moved}}"
+        made.earmark("run", target, "--config", flag, cwd=folder)
+    finally:
+        moved.rename(days)
+    assert (detections.read_bytes(), trained.stat().st_mtime_ns) == (expected, date)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")

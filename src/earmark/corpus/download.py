@@ -1,7 +1,6 @@
 """Fetch the public recordings that a folder lacks, one at a time and as fast as a host allows."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,9 +10,6 @@ from typing import NamedTuple
 from earmark.errors import EarmarkError, raise_all
 from earmark.storage.atomic import atomic
 
-# Downloads carry this date, which lets the workflow see a fetched file and a file still to be
-# fetched as the same data.
-PRISTINE_MTIME = 946_684_800
 _TIMEOUT_SECONDS = 30
 # How long to wait for one file. Rate limits commonly last an hour.
 _PATIENCE_SECONDS = {"limited": 2 * 3600, "failing": 15 * 60, "unreached": 60, "wrong": 5}
@@ -121,8 +117,6 @@ class _Client:
                     file.write(chunk)
                 if checksum.hexdigest() != download.sha256:
                     raise _Setback("wrong", f"what {download.url} sent does not match its checksum")
-                file.close()
-                os.utime(partial, (PRISTINE_MTIME, PRISTINE_MTIME))
         except requests.RequestException as error:
             if isinstance(error, ValueError):
                 raise _Refusal(f"'{download.url}' is not an address to download from") from None

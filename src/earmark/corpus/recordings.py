@@ -1,7 +1,7 @@
 """Recordings in which every event is marked. They may last hours, and stay on disk."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.corpus.labels import UNSURE
 from earmark.storage.sheets import read_sheet, write_sheet
 
-_DESCRIPTION = ("path", "file", "source", "group", "fold")
+_DESCRIPTION = ("path", "source", "group", "fold")
 _COLUMNS = (*_DESCRIPTION, "start", "seconds", "onset", "offset", "label")
 
 
@@ -81,13 +81,17 @@ def save_recordings(path: Path, recordings: Iterable[AnnotatedRecording]) -> Non
     write_sheet(path, rows, _COLUMNS)
 
 
-def load_recordings(path: str | Path) -> Sequence[AnnotatedRecording]:
+def load_recordings(
+    path: str | Path, files: Mapping[str, str] | None = None
+) -> Sequence[AnnotatedRecording]:
+    """A corpus may move, so hearing its recordings takes `files`: where each `path` lies now."""
     found: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
     for row in read_sheet(path):
         annotations = found[tuple(row[name] for name in _COLUMNS[:-3])]
         if row["label"]:
             annotations.append(Annotation(float(row["onset"]), float(row["offset"]), row["label"]))
+    where = files or defaultdict(str)
     return [
-        AnnotatedRecording(shown, file, source, group, fold, float(start), float(seconds), (*own,))
-        for (shown, file, source, group, fold, start, seconds), own in found.items()
+        AnnotatedRecording(name, where[name], source, group, fold, float(at), float(span), (*own,))
+        for (name, source, group, fold, at, span), own in found.items()
     ]

@@ -1,29 +1,40 @@
-"""Training material from a study's files."""
+"""Features and training material from a study's files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import load_recordings
-from earmark.methods.material import Material
+from earmark.corpus.recordings import AnnotatedRecording
+from earmark.features.packing import Unpacked
+from earmark.features.settings import FrontEnd
+from earmark.methods.material import Clips, Material
 from earmark.scenes.noise import Noise
 from earmark.storage.ragged import Ragged
 
 
+def stored_features(files: Sequence[str], packing: Mapping[str, Any] | None) -> list[Clips]:
+    """`packing` has the kind of the features and the front end's settings, if they are packed."""
+    if not packing:
+        return [Ragged(file) for file in files]
+    front_end = FrontEnd(**packing["front_end"])
+    return [Unpacked(file, packing["kind"], front_end) for file in files]
+
+
 def stored_material(
     manifest: str,
-    features: Sequence[str],
+    copies: Sequence[Clips],
     audio: str | None = None,
-    recordings: str | None = None,
+    recordings: Sequence[AnnotatedRecording] = (),
     noises: Sequence[str] = (),
 ) -> Material:
-    """`features` has a file for each copy of the corpus. A classifier needs nothing after it."""
+    """`copies` has features for each copy of the corpus. A classifier needs nothing after it."""
     clips = Manifest.load(manifest)
     return Material(
         clips,
-        [Ragged(file) for file in features],
+        copies,
         Ragged(audio) if audio else (),
-        load_recordings(recordings) if recordings else (),
+        recordings,
         [Noise.for_side(Ragged(file), "train") for file in noises],
         background_classes(clips.classes),
     )

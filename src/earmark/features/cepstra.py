@@ -3,7 +3,6 @@
 import numpy as np
 
 from earmark.arrays import Array, Signal
-from earmark.features.gammatone import gfcc
 from earmark.features.mel import mfcc, with_deltas
 from earmark.features.settings import FrontEnd
 from earmark.features.stft import magnitudes
@@ -12,11 +11,31 @@ from earmark.features.vad import active_frames
 
 def side_by_side(signal: Signal, spectra: Array, front_end: FrontEnd) -> Array:
     """Shaped (frames, 72): MFCCs with their deltas, then GFCCs with theirs."""
-    static = np.stack([mfcc(spectra, front_end), gfcc(signal, front_end)], axis=1)
-    return with_deltas(static, front_end).reshape(len(spectra), -1)
+    return _with_deltas(_static(signal, spectra, front_end), front_end)
 
 
 def extract(signal: Signal, front_end: FrontEnd) -> Array:
     """The active frames only. Deltas are taken before any frame is dropped."""
+    return unpack(pack(signal, front_end), front_end)
+
+
+def pack(signal: Signal, front_end: FrontEnd) -> Array:
+    """Shaped (frames, 25): the static coefficients, then 1 if the frame is active."""
     spectra = magnitudes(signal, front_end.frame, front_end.hop)
-    return np.asarray(side_by_side(signal, spectra, front_end)[active_frames(spectra, front_end)])
+    return np.column_stack([_static(signal, spectra, front_end), active_frames(spectra, front_end)])
+
+
+def unpack(packed: Array, front_end: FrontEnd) -> Array:
+    features, active = _with_deltas(packed[:, :-1], front_end), packed[:, -1] > 0
+    return features if active.all() else features[active]
+
+
+def _static(signal: Signal, spectra: Array, front_end: FrontEnd) -> Array:
+    from earmark.features.gammatone import gfcc  # unpacking needs no compiler
+
+    return np.hstack([mfcc(spectra, front_end), gfcc(signal, front_end)])
+
+
+def _with_deltas(static: Array, front_end: FrontEnd) -> Array:
+    pairs = np.ascontiguousarray(static).reshape(len(static), 2, -1)
+    return with_deltas(pairs, front_end).reshape(len(static), -1)

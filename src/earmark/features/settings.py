@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from importlib import import_module
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Gt, Interval
@@ -18,11 +18,13 @@ class Kind(NamedTuple):
     settings: tuple[str, ...] | None  # those of FrontEnd that it reads; None for all
     frames: bool = False  # a row for each frame, and not one for the clip
     needs_weights: bool = False
+    # What a study keeps of a clip. For "packed", the module has `pack` and `unpack`.
+    stored_as: Literal["features", "signal", "packed"] = "features"
 
 
 KINDS = {
-    "cepstra": Kind("earmark.features.cepstra", None, frames=True),
-    "spectra": Kind("earmark.features.spectra", ("frame", "hop"), frames=True),
+    "cepstra": Kind("earmark.features.cepstra", None, frames=True, stored_as="packed"),
+    "spectra": Kind("earmark.features.spectra", ("frame", "hop"), frames=True, stored_as="signal"),
     "descriptor": Kind("earmark.features.descriptor", ("focus",)),
     "pretrained": Kind("earmark.features.pretrained", ("focus",), needs_weights=True),
 }

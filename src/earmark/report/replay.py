@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    """The fields are those of `Lookups.replay`. Derived audio may be deleted, so none is read."""
+    """The fields are those of `Lookups.replay` and `Lookups.recording_places`."""
 
     trained: str  # manifests
     tested: str
@@ -35,6 +35,7 @@ class Replay:
     target: str | None
     others_per_hour: float
     seed: int
+    files: dict[str, str]  # where the annotated recordings lie
 
     def clip(self, test: str, row: int, clip: Clip) -> Signal:
         return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
@@ -47,7 +48,7 @@ class Replay:
             event_classes(trained.classes, self.target),
             tested,
             Ragged(self.audio),
-            load_recordings(self.recordings),
+            load_recordings(self.recordings, self.files),
             self._renderer(test),
             self.others_per_hour,
         )

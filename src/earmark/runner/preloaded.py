@@ -7,16 +7,21 @@ from importlib import import_module
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends jobs without a traceback from each
 
-for module in ("snakemake.iocontainers", "snakemake.logging"):
+for module in ("snakemake.io", "snakemake.iocontainers", "snakemake.logging"):
     with suppress(ImportError):  # these are Snakemake's own business, and may move
         import_module(module)
 
 for module in (
     "earmark.cli",
-    "earmark.scenes.render",
+    "earmark.runner.lock",
+    "earmark.scenes.versions",
+    "earmark.detection.energy.finder",
     "earmark.evaluation.folders",
+    "earmark.evaluation.scores",
+    "earmark.evaluation.stored",
     "earmark.evaluation.summary",
     "earmark.methods.sep.system",
+    "earmark.report.figures",
 ):
     import_module(module)
 

@@ -1,9 +1,8 @@
 """A clip as heard in a condition."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from earmark.scenes.names import Condition
 from earmark.scenes.noise import Noise, Side, add_noise, measure_snr
 from earmark.scenes.reverb import reverberate
 from earmark.seeds import generator
-from earmark.storage.ragged import Ragged, write_ragged
-from earmark.storage.sheets import write_sheet
+from earmark.storage.ragged import Ragged
 
-# Half precision halves the disk that a study needs; its rounding lies 66 dB below the signal.
+# Half precision halves the size of rendered audio; its rounding lies 66 dB below the signal.
 STORED = np.float16
 
 
@@ -65,16 +63,3 @@ class Renderer:
             return Rendered(signal.astype(STORED), float("inf"), rt60)
         mixture = add_noise(signal, self.noise.excerpt(len(signal), rng), self.condition.snr_db)
         return Rendered(mixture.astype(STORED), measure_snr(signal, mixture), rt60)
-
-
-def write_renders(renders: Iterable[Rendered], audio: Path, record: Path) -> None:
-    """Save a derived corpus: its audio, and what each clip achieved, both in manifest order."""
-    rows: list[dict[str, Any]] = []
-
-    def signals() -> Iterator[Array]:
-        for clip, (signal, snr_db, rt60_s) in enumerate(renders):
-            rows.append({"clip": clip, "snr_db": round(snr_db, 3), "rt60_s": round(rt60_s, 3)})
-            yield signal
-
-    write_ragged(audio, signals())
-    write_sheet(record, rows)

@@ -2,29 +2,48 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from earmark.corpus.download import PRISTINE_MTIME, Download
+from earmark.storage.atomic import atomic
+
+# Some file systems keep times so coarsely that a second write this soon would not show.
+_SETTLED_SECONDS = 2
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
 
 
-def files_digest(files: Iterable[Path], downloads: Mapping[str, Download]) -> str:
-    """Changes when a file appears, goes or is written, even if it is given an older date."""
-    states: list[Any] = []
-    for file in sorted(set(map(str, files))):
-        try:
-            status = Path(file).stat()
-        except (OSError, ValueError):
-            status = None
-        if file in downloads and (status is None or status.st_mtime == PRISTINE_MTIME):
-            states.append((file, downloads[file].sha256))
-        else:
-            states.append(
-                (file, status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-            )
-    return digest(states)
+def content_digests(files: Iterable[Path], cache: Path) -> dict[Path, str]:
+    """The SHA-256 of each file that can be read.
+
+    `cache` spares reading a file again until its size or times change. The status-change time
+    shows a write even if the file is then given an older date.
+    """
+    known: dict[str, str] = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(cache.read_text())
+    digests, settled = {}, {}
+    for file in set(files):
+        with suppress(OSError, ValueError):  # the job that decodes it says what is wrong
+            status = file.stat()
+            if stat.S_ISREG(status.st_mode):
+                state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {file}"
+                is_settled = abs(time.time() - status.st_ctime) > _SETTLED_SECONDS
+                digests[file] = known.get(state) or _sha256(file)
+                if is_settled:
+                    settled[state] = digests[file]
+    if settled != known:
+        with suppress(OSError), atomic(cache) as partial:
+            partial.write_text(json.dumps(settled))
+    return digests
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

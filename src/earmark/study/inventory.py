@@ -1,6 +1,5 @@
 """The files behind a study's corpora, noises and rooms."""
 
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from earmark.scenes.sources import files_of
 from earmark.scenes.synthetic.corpora import CORPORA
 from earmark.scenes.synthetic.noises import NOISES
 from earmark.study.config import DATA_DIR, Study
-from earmark.study.fingerprints import digest, files_digest
+from earmark.study.fingerprints import content_digests, digest
+from earmark.study.layout import Layout
 
 
 class Inventory:
@@ -55,13 +55,21 @@ class Inventory:
         return any(entry.annotated for entry in self.entries[name][:1])
 
     def fingerprint(self, section: str, name: str) -> str:
-        """Changes with the audio and with what is said about it, but not with the order of rows."""
-        entries = self.entries[name] if section == "corpora" else []
-        listed = sorted(
-            repr((one.path, one.label, one.group, one.fold, one.start, one.end, one.annotated))
-            for one in entries
+        """Of the audio and what is said about it; not of where it lies, or the order of rows."""
+        files, cache = self.files[section, name], Layout(self._study.name).digests
+        # A file that is still to be fetched counts as what it will be.
+        contents = {Path(one.file): one.sha256 for one in self.downloads(section, name)}
+        contents |= content_digests(files, Path(cache.format(section=section, source=name)))
+        if section != "corpora":
+            return digest(sorted(contents.get(file, "") for file in files))
+        rows = (
+            vars(one) | {"file": contents.get(one.file), "where": ""} for one in self.entries[name]
         )
-        return digest([listed, files_digest(self.files[section, name], self._downloads)])
+        return digest(sorted(map(repr, rows)))
+
+    def recording_files(self, name: str) -> dict[str, str]:
+        """Where each annotated recording lies now, by the path that results show."""
+        return {one.path: str(one.file) for one in self.entries[name] if one.annotated}
 
     def downloads(self, section: str, name: str) -> list[Download]:
         files = sorted(set(map(str, self.files[section, name]))) if self._downloads else []
@@ -70,13 +78,6 @@ class Inventory:
     def fold_count(self, name: str) -> int:
         given = {entry.fold for entry in self.entries[name]} - {""}
         return self._study.corpora[name].folds or len(given) or DEFAULT_FOLDS
-
-    def manifest_settings(self, name: str) -> dict[str, Any]:
-        return {
-            "source": asdict(self.source(name)),
-            "data": self.fingerprint("corpora", name),
-            "folds": self._study.corpora[name].folds,
-        }
 
     @cached_property
     def _downloads(self) -> dict[str, Download]:

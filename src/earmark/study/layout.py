@@ -15,6 +15,7 @@ class Layout:
         self.work = work = f"{root}/work"
         self.logs = f"{root}/logs"
         self.stamp = f".snakemake/earmark/{study}"
+        self.digests = f"{self.stamp}.digests/{{section}}/{{source}}.json"
 
         self.fetched = f"{work}/fetched/{{section}}/{{source}}"
         self.weights = f"{work}/fetched/weights"
@@ -25,6 +26,7 @@ class Layout:
         self.noise = f"{work}/noises/{{noise}}.npy"
         self.room = f"{work}/rooms/{{room}}.{{side}}.npz"
         self.features = f"{work}/features/{{corpus}}/{{front_end}}/{{version}}.npy"
+        self.achieved = f"{work}/achieved/{{corpus}}/{{version}}.csv"
         self.examples = f"{work}/examples/{{corpus}}.json"
         self.diagnosis = f"{work}/diagnoses/{{experiment}}.json"
 
@@ -33,15 +35,6 @@ class Layout:
         self.provenance = f"{root}/provenance.json"
         self.page = f"{root}/report.html"
         self.headlines = f"{root}/headlines.txt"
-
-    def audio(self, version: str) -> str:
-        """A version of a corpus: as recorded, in a condition, or one augmented copy."""
-        return (
-            self.clean_audio if version == CLEAN else f"{self.work}/audio/{{corpus}}/{version}.npy"
-        )
-
-    def achieved(self, version: str) -> str:
-        return f"{self.work}/achieved/{{corpus}}/{version}.csv"
 
     def models(self, folder: str) -> str:
         """One job's part of the fold models that a task keeps in `folder`."""

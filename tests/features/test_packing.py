@@ -1,0 +1,21 @@
+import made
+import numpy as np
+import pytest
+
+from earmark.features.packing import Unpacked, pack
+from earmark.features.settings import FrontEnd
+from earmark.storage.ragged import write_ragged
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("kind", ["cepstra", "spectra"])
+def test_packed_features_are_smaller_and_come_back_exactly_each_time(kind, dtype, tmp_path):
+    front_end, file = FrontEnd(delta_reach=3), tmp_path / "packed.npy"
+    clips = (made.take("knock", 1), made.noise(2), made.noise(0.01))
+    signals = [clip.astype(dtype) for clip in clips]
+    expected = [front_end.extract(kind, signal) for signal in signals]
+    write_ragged(file, (pack(kind, front_end, signal) for signal in signals))
+    assert file.stat().st_size < 0.6 * sum(one.nbytes for one in expected)
+    unpacked = Unpacked(file, kind, front_end)
+    for row in [0, 1, 2] * 3:
+        np.testing.assert_array_equal(unpacked[row], expected[row], strict=True)
