@@ -43,6 +43,7 @@ systems:
   energy: {method: robust, noises: [], finder: energy}
   network_places: {method: robust, noises: [places]}
   energy_places: {method: robust, noises: [places], finder: energy}
+  pretrained_places: {method: pretrained, noises: [places]}
   # Other readings of what Ng et al. leave open.
   asst_cube_root: {method: asst, compression: cube_root}
   asst_unbalanced: {method: asst, class_lead: null}
@@ -123,7 +124,7 @@ experiments:
   scream_robust:
     title: Screams in seen and unseen noise, and in rooms
     corpus: screams
-    systems: [robust, robust_plain, sep]
+    systems: [pretrained, robust, robust_plain, sep]
     train: [clean, babble_0dB]
     test: &everywhere [clean, babble_-5dB, washing_machine_5dB, factory_0dB, bar_0dB, traffic_0dB,
                        room_bedroom, room_classroom, room_bathroom]
@@ -132,13 +133,15 @@ experiments:
         better: robust
         than: [robust_plain, sep@clean, sep@babble_0dB]
         test: &unseen [factory_0dB, bar_0dB, traffic_0dB]
+      - {claim: The encoder helps in unseen noise, better: pretrained, than: robust, test: *unseen}
+      - {claim: The encoder helps on clean audio, better: pretrained, than: robust, test: clean}
       - {claim: robust is better on clean audio, better: robust, than: sep@clean, test: clean}
 
   home_robust:
     title: Home sounds from 20 clips a class
     corpus: bathroom
     split: *few_shot
-    systems: [robust, robust_plain, asst]
+    systems: [pretrained, robust, robust_plain, asst]
     train: [clean, washing_machine_5dB]
     test: *everywhere
     claims:
@@ -146,12 +149,14 @@ experiments:
         better: robust
         than: [robust_plain, asst@clean, asst@washing_machine_5dB]
         test: *unseen
+      - {claim: The encoder helps in unseen noise, better: pretrained, than: robust, test: *unseen}
+      - {claim: The encoder helps on clean audio, better: pretrained, than: robust, test: clean}
       - {claim: robust is better on clean audio, better: robust, than: asst@clean, test: clean}
 
   esc10:
     title: ESC-10 on its official folds
     corpus: esc10
-    systems: [robust, robust_plain, sep]
+    systems: [pretrained, robust, robust_plain, sep]
     train: [clean, babble_0dB]
     test: *everywhere
     claims:
@@ -159,6 +164,8 @@ experiments:
         better: robust
         than: [robust_plain, sep@clean, sep@babble_0dB]
         test: *unseen
+      - {claim: The encoder helps in unseen noise, better: pretrained, than: robust, test: *unseen}
+      - {claim: The encoder helps on clean audio, better: pretrained, than: robust, test: clean}
       - {claim: robust is better on clean audio, better: robust, than: sep@clean, test: clean}
 
   esc10_adaptation:
@@ -183,11 +190,12 @@ experiments:
   scream_detection:
     title: Screams in places, speech and hum that training never heard
     corpus: screams_apart
-    systems: [network_places, energy_places, network, energy]
+    systems: [pretrained_places, network_places, energy_places, network, energy]
     test: [new_places_10dB, speech_5dB, mains_hum_-20dB, rumble_-20dB]
     detection: {others_per_hour: 120}
     claims:
       - {claim: The network finds more, better: network_places, than: energy_places, metric: found}
+      - {claim: The encoder helps, better: pretrained_places, than: network_places, metric: found}
       - {claim: It does so without --noise, better: network, than: energy, metric: found}
       - claim: The network raises fewer false alarms
         better: network_places

@@ -24,7 +24,7 @@ def test_events_come_first_and_then_the_damage(model_file, tmp_path):
     assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == ["whistle", "hum"]
     assert "cut.wav: truncated before its stated end at 12.00 s" in done.stderr
     assert "dead.wav: a dead or stuck microphone from 0.00 to 1.00 s" in done.stderr
-    assert "passed over 1 file(s)" in done.stderr
+    assert "passed over 1 file " in done.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -92,7 +92,9 @@ def test_faulty_label_files_name_the_line(folder, tmp_path, track, message):
 def test_a_point_label_is_left_out_and_named(folder):
     (folder / "a.txt").write_text(AUDACITY + "2.5\t2.5\tclick\n")
     assert listed(folder) == [*EVENTS, ("a.wav", "?", 2.25, 2.75)]
-    assert "1 label(s) have no length" in " ".join(earmark.check(folder).warnings)
+    assert "no length are neither trained on nor scored: 1 here" in " ".join(
+        earmark.check(folder).warnings
+    )
 
 
 def test_transcripts_beside_clips_are_no_label_files(tmp_path):

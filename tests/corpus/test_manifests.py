@@ -62,7 +62,7 @@ def test_check_finds_shortcuts_and_passes_a_fair_corpus(folder, tmp_path):
         "Sample rate differs",
         "Bandwidth differs",
         "Duration differs",
-        "8 clip(s) show clipping",
+        "clipping in 8 clips",
     ):
         assert finding in warnings
 

@@ -25,6 +25,7 @@ from earmark.audio.recording import (
 )
 from earmark.audio.recording import Recording as Recording
 from earmark.errors import EarmarkError
+from earmark.wording import counted
 
 # What starts each part of files that were joined end to end.
 _PART_STARTS = {b"OggS": b"OggS\0\2" + bytes(8), b"fLaC": b"fLaC"}
@@ -79,7 +80,7 @@ def open_pipe(
     if head:
         notify(
             "no header, so taking it as raw signed 16-bit little-endian PCM, "
-            f"{rate} Hz, {channels} channel(s)."
+            f"{rate} Hz, {counted(channels, 'channel')}."
         )
     return recording
 

@@ -10,6 +10,7 @@ from earmark.corpus.ingest import Decoded, join_duplicates
 from earmark.corpus.listing import CorpusSource, passed_over
 from earmark.corpus.manifest import Manifest
 from earmark.errors import EarmarkError, unknown
+from earmark.wording import counted, listed
 
 
 def check(
@@ -33,7 +34,7 @@ def check(
     found.warnings.extend(assumptions(source.path, entries))
     if skipped := [str(file) for file in passed_over(source, entries)]:
         found.warnings.append(
-            f"{len(skipped)} file(s) are ignored as not audio, such as {', '.join(skipped[:3])}."
+            f"Ignored as not audio: {counted(len(skipped), 'file')}, such as {listed(skipped[:3])}."
         )
     if Path(source.path).is_dir() and not source.labels and not entries[0].annotated:
         used = {entry.file.relative_to(source.path).parts[0] for entry in entries}

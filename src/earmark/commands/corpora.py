@@ -62,7 +62,7 @@ def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
         )
     if points := [entry.where for entry in entries if entry.point]:
         yield (
-            f"{len(points)} label(s) have no length, so are neither trained on nor scored, "
+            f"Labels with no length are neither trained on nor scored: {len(points)} here, "
             f"such as {points[0]}."
         )
 

@@ -20,6 +20,7 @@ from earmark.audio.stopping import Stop
 from earmark.console import say
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
+from earmark.wording import counted
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Array | io.BufferedIOBase
@@ -110,7 +111,8 @@ def inputs(
 
 def _passed_over(folder: PathLike, files: list[Path], reason: str) -> None:
     if files:
-        say(f"earmark: {folder}: passed over {len(files)} file(s) {reason}, such as {files[0]}.")
+        count = counted(len(files), "file")
+        say(f"earmark: {folder}: passed over {count} {reason}, such as {files[0]}.")
 
 
 def listen(

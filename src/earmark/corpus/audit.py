@@ -11,6 +11,7 @@ from earmark.arrays import Array
 from earmark.corpus.labels import spelling_warnings
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.recordings import AnnotatedRecording
+from earmark.wording import counted, listed
 
 UNGROUPED = (
     "The corpus is ungrouped: clips cut from one recording or speaker can land on both sides of "
@@ -66,8 +67,9 @@ def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> st
     if recordings:
         events = [event for recording in recordings for event in recording.events]
         return (
-            f"{len(events)} events of {len({event.label for event in events})} class(es) in "
-            f"{len({one.source for one in recordings})} annotated recording(s), "
+            f"{counted(len(events), 'event')} of "
+            f"{counted(len({event.label for event in events}), 'class', 'classes')} in "
+            f"{counted(len({one.source for one in recordings}), 'annotated recording')}, "
             f"{sum(one.seconds for one in recordings) / 60:.1f} minutes."
         )
     return (
@@ -82,7 +84,8 @@ def _grouping(manifest: Manifest) -> Iterator[str]:
     elif manifest.in_blocks:
         yield IN_BLOCKS
     elif manifest.ungrouped_count:
-        yield f"{manifest.ungrouped_count} clip(s) have no group, so each counts as its own."
+        ungrouped = counted(manifest.ungrouped_count, "clip")
+        yield f"No group is given for {ungrouped}, so each counts as its own."
     elif len(set(manifest.groups)) == len(manifest):
         yield "Every group is a single clip, as if the corpus were ungrouped. Check the groups."
 
@@ -132,7 +135,8 @@ def _shortcuts(manifest: Manifest, columns: Sequence[str]) -> Iterator[str]:
 
 def _oddities(manifest: Manifest) -> Iterator[str]:
     if clipped := [clip.path for clip in manifest.clips if clip.clipped > _CLIPPED_SHARE]:
-        yield f"{len(clipped)} clip(s) show clipping, such as {', '.join(sorted(clipped)[:3])}."
+        examples = listed(sorted(clipped)[:3])
+        yield f"There is clipping in {counted(len(clipped), 'clip')}, such as {examples}."
     copies = Counter(clip.hash for clip in manifest.clips)
     if twins := [clip.path for clip in manifest.clips if copies[clip.hash] > 1]:
         yield (
@@ -144,7 +148,7 @@ def _oddities(manifest: Manifest) -> Iterator[str]:
         folds[clip.group].add(clip.fold)
     if cut := sorted(group for group, names in folds.items() if len(names) > 1):
         yield (
-            f"{len(cut)} group(s) span the given folds, such as '{cut[0]}'. Their clips are left "
-            "out of training whenever another of them is tested."
+            f"The given folds divide {counted(len(cut), 'group')}, such as '{cut[0]}'. A group's "
+            "clips are left out of training whenever another of them is tested."
         )
     yield from spelling_warnings(manifest.classes)

@@ -9,6 +9,7 @@ _BLOCK_VALUES = 2**17  # stays in the processor's cache from the product to the 
 
 def factors(vectors: Array, gamma: float) -> tuple[Array, Array]:
     """Two tables such that `left[i] @ right[j]` is `-gamma * |vectors[i] - vectors[j]|^2`."""
+    vectors = vectors.astype(np.promote_types(vectors.dtype, np.float32), copy=False)
     squares = -gamma * np.einsum("ij,ij->i", vectors, vectors)
     ones = np.ones(len(vectors), np.float32)
     left = np.column_stack([2 * gamma * vectors, squares, ones])

@@ -7,7 +7,6 @@ from earmark.features.settings import FrontEnd
 from earmark.methods.base import System
 from earmark.registry import Registry
 
-# Earlier methods are preferred when a report shows one system in detail.
 METHODS = Registry[System](
     "method",
     {

@@ -22,7 +22,10 @@ _MOST_OTHER_SOUNDS = 6
 _USUAL_PAUSE = 2.5 * SAMPLE_RATE
 _LEAST_PAUSE = SAMPLE_RATE // 8
 _FADE = 400
-_EVENT_SNR_DB, _OTHER_SNR_DB = (0, 8, 28), (-3, 10, 30)  # least, likeliest and most
+_EVENT_SNR_DB, _OTHER_SNR_DB = (0, 3, 24), (-3, 10, 30)  # least, likeliest and most
+# Most false proposals come from busy backgrounds. Unless many events do too, the second stage
+# learns to reject whatever has talk beneath it.
+_BUSY_SHARE, _BUSY_SHARE_UNDER_EVENTS = 0.3, 0.5
 _BED_SPEED_RANGE, _OTHER_SPEED_RANGE = 0.5, 0.9  # natural log of the factor, either way
 
 Random = np.random.Generator
@@ -61,7 +64,7 @@ class Mixer:
     def scene(self, rng: Random, eventful: bool = True) -> Scene:
         if rng.random() < 0.15:
             return self._alone(rng, eventful)
-        audio, others = self._setting(rng)
+        audio, others = self._setting(rng, _BUSY_SHARE_UNDER_EVENTS if eventful else _BUSY_SHARE)
         events = self._place_events(audio, rng) if eventful and self.clips else []
         return Scene(_recorded(audio, rng), events, others)
 
@@ -88,11 +91,15 @@ class Mixer:
         ]
         return Scene(_recorded(audio, rng), times)
 
-    def _setting(self, rng: Random) -> tuple[Signal, list[Annotation]]:
+    def _setting(
+        self, rng: Random, busy_share: float = _BUSY_SHARE
+    ) -> tuple[Signal, list[Annotation]]:
         """Every sound is at the standard level before its gain, so gains are SNRs."""
-        audio = self._bed(rng)
+        audio = self._bed(rng, busy_share)
         if rng.random() < 0.3:
-            audio = at_standard_level(audio + self._bed(rng) * _gain(-rng.uniform(0, 12)))
+            audio = at_standard_level(
+                audio + self._bed(rng, _BUSY_SHARE) * _gain(-rng.uniform(0, 12))
+            )
         if rng.random() < 0.3:  # a quiet room, down to digital silence
             audio *= _gain(-rng.uniform(5, 70))
         if rng.random() < 0.2:  # something starts or stops
@@ -102,17 +109,17 @@ class Mixer:
         count = rng.integers(_MOST_OTHER_SOUNDS + 1)
         return audio, [self._place_other(audio, rng) for _ in range(count)]
 
-    def _bed(self, rng: Random) -> Signal:
+    def _bed(self, rng: Random, busy_share: float) -> Signal:
         """Noise, a generated place, or one other sound after another, such as talk."""
-        speed, kind = _speed(_BED_SPEED_RANGE, rng), rng.random()
+        speed = _speed(_BED_SPEED_RANGE, rng)
         length = int(SCENE_LENGTH * speed) + 1
-        if kind < 0.3:
+        if rng.random() < busy_share:
             bed, position = np.zeros(length, np.float32), -int(rng.integers(SAMPLE_RATE))
             while position < length:
-                sound = self._other(rng, longest_of=4)
+                sound = self._other(rng, longest_of=8)
                 _add(bed, sound * _gain(rng.normal(0, 2)), position)
                 position += max(int(len(sound) * rng.uniform(0.7, 1.1)), _LEAST_PAUSE)
-        elif kind < 0.5:
+        elif rng.random() < 0.3:
             bed = _looped(_one_of(self.surroundings, rng).astype(np.float32), length)
             bed += textures()[0].excerpt(length, rng) * _gain(-rng.uniform(5, 40))
         else:
@@ -166,7 +173,7 @@ class Mixer:
             start -= spans[0].start
             # An event that other sounds drown would teach the detector to guess.
             beneath = np.sqrt(power(audio[max(0, start) :][: len(sound)])) / ACTIVE_RMS
-            gain = max(_gain(snr_db), _gain(rng.uniform(0, 8)) * np.float32(beneath))
+            gain = max(_gain(snr_db), _gain(rng.uniform(0, 4)) * np.float32(beneath))
             _add(audio, _nearby(sound, rng) * gain, start)
             events += [
                 _timed(start + first, start + last, label if loud else UNSURE)

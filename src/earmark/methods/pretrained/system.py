@@ -8,7 +8,7 @@ from earmark.audio.levels import at_standard_level
 from earmark.features import pretrained
 from earmark.features.whisper import Encoder
 from earmark.features.whisper_weights import published_encoder
-from earmark.methods.robust.system import Robust
+from earmark.methods.robust.system import Centres, Dimensions, Robust
 from earmark.storage.arrays import prefixed, under
 
 
@@ -16,6 +16,9 @@ from earmark.storage.arrays import prefixed, under
 class Pretrained(Robust):
     features = "pretrained"
     describes_proposals = True
+
+    centres: Centres = 3000
+    stable_dimensions: Dimensions = 150
 
     def __post_init__(self) -> None:
         self._stored: Encoder | None = None

@@ -17,6 +17,9 @@ from earmark.seeds import generator
 
 _LEAST_SPREAD = 0.01  # so that a feature that hardly moves in training cannot swamp the rest later
 
+Centres = Annotated[int, Interval(ge=2, le=8000)]
+Dimensions = Annotated[int, Ge(1)]
+
 
 @dataclass(eq=False, kw_only=True)
 class Robust(System):
@@ -33,8 +36,8 @@ class Robust(System):
 
     gamma: Annotated[float, Gt(0)] = 0.5  # for points whose mean squared norm is 1
     ridge: Annotated[float, Gt(0)] = 0.15
-    centres: Annotated[int, Interval(ge=2, le=8000)] = 1200  # of each regression
-    stable_dimensions: Annotated[int, Ge(1)] = 80
+    centres: Centres = 1200  # of each regression
+    stable_dimensions: Dimensions = 80
     balance: Annotated[float, Interval(ge=0, le=1)] = 0.5  # 1 weighs all classes equally
 
     def _fit(self, examples: Examples) -> None:
@@ -53,8 +56,8 @@ class Robust(System):
         self.projection_ *= stable_gain / whole_gain
 
         wanted, weights = self._wanted(targets), self._weights(targets)
-        self.whole_centres_ = whole[self._draw_centres(weights, "whole")]
-        self.stable_centres_ = stable[self._draw_centres(weights, "stable")]
+        self.whole_centres_ = self._draw_centres(whole, weights, "whole")
+        self.stable_centres_ = self._draw_centres(stable, weights, "stable")
         self.whole_coefficients_, whole_bias = fit_ridge(
             whole, wanted, weights, self.whole_centres_, self.ridge
         )
@@ -126,10 +129,10 @@ class Robust(System):
         weights = np.bincount(targets)[targets] ** -float(self.balance)
         return np.asarray(weights / weights.mean())
 
-    def _draw_centres(self, weights: Array, view: str) -> Array:
+    def _draw_centres(self, points: Array, weights: Array, view: str) -> Array:
         """Rows drawn in proportion to their weight, so that a rare class keeps some."""
         waits = generator(self.seed, "centres", view).exponential(size=len(weights)) / weights
-        return waits.argsort()[: self.centres]
+        return points[waits.argsort()[: self.centres]].astype(np.float16)  # most of a model file
 
 
 def _mean_squares(points: Array) -> Array:
