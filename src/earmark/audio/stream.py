@@ -63,11 +63,12 @@ def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
             mono = mono + _EIGHT_BIT_DITHER * rng.standard_normal(len(mono), np.float32)
         return np.asarray(resampler.resample_chunk(mono))
 
+    ready = (recording.rate, recording.channels, recording.eight_bit) == (SAMPLE_RATE, 1, False)
     heard = False
     for run in whole_blocks(recording.blocks, size):
         heard = True
         levels.require_finite(run)
-        yield np.concatenate([converted(block) for block in cut(run, size)])
+        yield run[:, 0] if ready else np.concatenate([converted(one) for one in cut(run, size)])
     if not heard:
         raise EarmarkError(NO_AUDIO)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -13,13 +13,14 @@ from threadpoolctl import threadpool_limits
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.clock import Clock, LiveClock, given_start
 from earmark.audio.export import file_name
-from earmark.audio.listening import Listening
 from earmark.audio.stamps import recorder_stamp
 from earmark.audio.stopping import Stop
 from earmark.commands.detections import Detection
-from earmark.commands.inputs import STDIN, Audio, Input, OnError, PathLike, as_model, inputs, listen
+from earmark.commands.faults import FaultQueue
+from earmark.commands.inputs import STDIN, Audio, Input, OnError, PathLike, as_model, inputs
 from earmark.commands.inputs import report as report_fault
 from earmark.commands.saving import ClipFolder, Folder
+from earmark.commands.searching import Search, is_recorded, searches
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
 
@@ -73,7 +74,8 @@ def detect(
         Folder(Path(report).parent, on_error)
     search.clips = ClipFolder(Path(clips), search.fault) if clips else None
     search.timelines = Folder(Path(timelines), search.fault) if timelines else None
-    sources = inputs(audio, rate, channels, search.fault, search.is_output)
+    faults = FaultQueue(search.fault)
+    sources = inputs(audio, rate, channels, faults.report, search.is_output)
     if began:
         sources = _only(sources)
     # Compile and load now, so that a live stream's first event is not late.
@@ -86,7 +88,7 @@ def detect(
 
                 page = reviewing(Path(report), model, model_name, channel, merge_gap)
                 search.review = stack.enter_context(page)
-            yield from search.through(sources)
+            yield from search.through(sources, faults, is_recorded(audio))
 
     return search_all()
 
@@ -125,23 +127,27 @@ class _Search:
     def is_output(self, file: Path) -> bool:
         return bool(self.clips and self.clips.holds(file))
 
-    def through(self, sources: Iterator[Input]) -> Iterator[Detection]:
-        taken: list[Input] = []  # `listen` opens one at a time, so this is the one being heard
+    def through(
+        self, sources: Iterator[Input], faults: FaultQueue, recorded: bool
+    ) -> Iterator[Detection]:
+        for search in searches(
+            self.model,
+            sources,
+            faults,
+            reads_ahead=recorded and not self.review,  # a page keeps only the latest audio
+            merge_gap=self.merge_gap,
+            channel=self.channel,
+            stop=self.stop,
+        ):
+            yield from self._events(search)
+            self.seconds += search.recording.seconds
 
-        def noted() -> Iterator[Input]:
-            for source in sources:
-                taken[:] = [source]
-                yield source
-
-        for recording in listen(noted(), self.fault, channel=self.channel, stop=self.stop):
-            yield from self._events(taken[0], recording)
-            self.seconds += recording.seconds
-
-    def _events(self, source: Input, recording: Listening) -> Iterator[Detection]:
+    def _events(self, search: Search) -> Iterator[Detection]:
+        source, recording = search.source, search.recording
         file = source.source if isinstance(source.source, Path) and not source.live else None
         stem = "stdin" if source.name == STDIN else file_name(Path(source.name).stem)
         clock = self._clock(source, file)
-        blocks, drawn, timeline = clock.tap(recording), [], None
+        blocks, drawn, timeline = clock.tap(search.blocks), [], None
         if self.timelines:
             from earmark.report.timeline import Timeline  # matplotlib is slow to import
 
@@ -150,7 +156,7 @@ class _Search:
         if self.review:
             events = self.review.search(source.title, file, recording, clock, blocks)
         else:
-            events = self.model.detect(blocks, self.merge_gap)
+            events = search.detect(blocks)
         for found in events:
             event = Detection(
                 **vars(replace(found, path=source.name)),

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.arrays import SAMPLE_RATE, Array
 from earmark.commands.corpora import Corpora, Reading
-from earmark.commands.inputs import OnError, PathLike, as_model, inputs, listen, report
+from earmark.commands.faults import FaultQueue
+from earmark.commands.inputs import Input, OnError, PathLike, as_model, report
+from earmark.commands.searching import Search, is_recorded, searches
 from earmark.console import Bar
 from earmark.corpus.cutting import annotations_of
 from earmark.corpus.entries import Entry, by_file
@@ -20,6 +23,7 @@ from earmark.corpus.listing import classes_of
 from earmark.corpus.recordings import Annotation
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
+from earmark.parallel import forked
 from earmark.scoring.events import Counts, Judgement, Proposal, judge
 from earmark.storage.atomic import atomic
 from earmark.storage.frames import write_frame
@@ -70,8 +74,8 @@ def evaluate(
         )
     wrong = pd.DataFrame(trial.mistakes, columns=_MISTAKE_COLUMNS).round(6)
     if mistakes is not None:
-        with atomic(Path(mistakes)) as partial:
-            write_frame(partial, wrong)
+        with atomic(Path(mistakes)) as unfinished:
+            write_frame(unfinished, wrong)
     return Evaluation(pd.DataFrame(rows), wrong, warnings)
 
 
@@ -125,14 +129,22 @@ class _Trial:
     def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         model, judged = self._model, {}
         labels = [label for label in model.classes if label not in model.background]
-        for file, own in by_file(entries).items():
+        files, faults = by_file(entries), FaultQueue(self._on_error)
+        places = {file: place for place, file in enumerate(files, 1)}
+        sources = (Input(str(file), file, SAMPLE_RATE, 1) for file in files)
+        for search in searches(
+            model, sources, faults, reads_ahead=is_recorded(files), merge_gap=self._merge_gap
+        ):
+            own = files[file := Path(search.source.name)]
             try:
-                for judgement in self._judge(file, own, labels):
-                    judged[self._digest(own[0])] = judgement  # a copy is no new evidence
+                if (judgement := _judge(search, own, labels)) is not None:
+                    self._note_if_heard(own[0], digest := file_digest(file))
+                    judged[digest] = judgement  # a copy is no new evidence
                     self._note_mistakes(own[0].path, judgement)
             except EarmarkError as error:
-                report(error, self._on_error)
-            self._bar.advance()
+                faults.report(error)
+            self._bar.update(places[file], len(files))
+        self._bar.close()
         whole = Judgement.pooled(judged.values())
         return [_event_row(label, whole.sweep(0.0, label)) for label in labels] + [
             _event_row(ALL, whole.sweep(0.0))
@@ -141,8 +153,8 @@ class _Trial:
     def clips(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         model, truths, guesses = self._model, [], []
         read: list[Entry] = []
-        signals = self._signals([one for one in entries if one.label in model.classes], read)
-        for index, decision in enumerate(model.predict(signals)):
+        features = self._features([one for one in entries if one.label in model.classes], read)
+        for index, decision in enumerate(model.predict_features(features)):
             entry = read[index]
             truths.append(entry.label)
             guesses.append(decision.label)
@@ -167,25 +179,6 @@ class _Trial:
         )
         return list(table.reset_index(names="label").to_dict("records"))
 
-    def _judge(self, file: Path, entries: list[Entry], labels: list[str]) -> Iterator[Judgement]:
-        for recording in listen(inputs(file, SAMPLE_RATE), self._on_error):
-            detections = [
-                Proposal.of(event) for event in self._model.detect(recording, self._merge_gap)
-            ]
-            # What could not be heard is not scored, and a cut file may end before its labels do.
-            lost = [Annotation(one.start, one.end, UNSURE) for one in recording.unheard]
-            intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]
-            marked = annotations_of(intact, recording.seconds) if recording.seconds else []
-            events = [
-                one
-                for one in marked
-                if one.label in labels
-                and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in lost)
-            ]
-            unsure = [*lost, *(one for one in marked if one.label == UNSURE)]
-            if recording.seconds:
-                yield judge(events, detections, recording.seconds, unsure)
-
     def _note_mistakes(self, path: str, judgement: Judgement) -> None:
         wrong = [
             (path, *event[:3], None, "mistimed" if event.found_at >= 0 else "miss")
@@ -194,29 +187,61 @@ class _Trial:
         ] + [(path, *one[:4], "false alarm") for one in judgement.detections if one.false_alarm]
         self.mistakes += sorted(wrong, key=lambda row: row[1])
 
-    def _signals(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Signal]:
-        for file, own in by_file(entries).items():
-            try:
-                clips = read_clips(own)
-                self._digest(own[0])
-            except EarmarkError as error:
-                report(error, self._on_error)
-                clips = []
-            for entry, clip in zip(own, clips, strict=False):
-                if isinstance(clip, str):
-                    report(EarmarkError(f"{file}: {clip}"), self._on_error)
-                    continue
-                if clip_hash(clip.signal) in self._heard:
-                    self.familiar.add(entry.path)
-                read.append(entry)
-                yield clip.signal
-            self._bar.advance()
+    def _features(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Array]:
+        jobs = ((own, own) for own in by_file(entries).values())
+        with forked(self._model) as workers:
+            for own, clips in workers.map(partial(_described, self._model), jobs, batch=4):
+                for entry, clip in zip(own, clips, strict=False):
+                    if isinstance(clip, EarmarkError):
+                        report(clip, self._on_error)
+                        continue
+                    self._note_if_heard(entry, *clip.digests)
+                    read.append(entry)
+                    yield clip.features
+                self._bar.advance()
         self._bar.close()
 
-    def _digest(self, entry: Entry) -> str:
-        if (digest := file_digest(entry.file)) in self._heard:
+    def _note_if_heard(self, entry: Entry, *digests: str) -> None:
+        if self._heard.intersection(digests):
             self.familiar.add(entry.path)
-        return digest
+
+
+class _Clip(NamedTuple):
+    features: Array
+    digests: tuple[str, str]  # of its file and of its samples
+
+
+def _described(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkError]:
+    """The clips of one file's rows; or one error, if the file cannot be read at all."""
+    try:
+        clips = read_clips(entries)
+    except EarmarkError as error:
+        return [error]
+    digest = file_digest(file := entries[0].file)
+    return [
+        EarmarkError(f"{file}: {clip}")
+        if isinstance(clip, str)
+        else _Clip(model.features(clip.signal), (digest, clip_hash(clip.signal)))
+        for clip in clips
+    ]
+
+
+def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Judgement | None:
+    detections, recording = list(map(Proposal.of, search.detect(search.blocks))), search.recording
+    if not recording.seconds:
+        return None
+    # What could not be heard is not scored, and a cut file may end before its labels do.
+    lost = [Annotation(one.start, one.end, UNSURE) for one in recording.unheard]
+    intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]
+    marked = annotations_of(intact, recording.seconds)
+    events = [
+        one
+        for one in marked
+        if one.label in labels
+        and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in lost)
+    ]
+    unsure = [*lost, *(one for one in marked if one.label == UNSURE)]
+    return judge(events, detections, recording.seconds, unsure)
 
 
 def _event_row(label: str, counts: Counts) -> dict[str, Any]:

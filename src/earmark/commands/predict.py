@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.clips import whole_clip
-from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs, report
+from earmark.commands.faults import FaultQueue
+from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
-from earmark.parallel import ordered_map
+from earmark.parallel import Workers, forked
 
 
 class Prediction(NamedTuple):
@@ -29,25 +31,34 @@ def predict(
 
 
 def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Iterator[Prediction]:
-    def features(clip: Input) -> tuple[str, Array] | EarmarkError:
-        try:
-            with clip.open() as recording:
-                signal = whole_clip(recording)
-        except EarmarkError as error:
-            return error
-        return clip.name, model.features(signal)
-
+    faults, classes = FaultQueue(on_error), model.classes
     names: deque[str] = deque()
 
-    def readable() -> Iterator[Array]:
-        for outcome in ordered_map(features, inputs(audio, rate, on_error=on_error)):
-            if isinstance(outcome, EarmarkError):
-                report(outcome, on_error)
+    def readable(workers: Workers) -> Iterator[Array]:
+        clips = faults.among(inputs(audio, rate, on_error=faults.report))
+        jobs = ((one, None if isinstance(one, EarmarkError) or one.live else one) for one in clips)
+        for clip, features in workers.map(partial(_features, model), jobs, batch=4):
+            if isinstance(clip, EarmarkError):
+                faults.report(clip)
+                continue
+            if features is None:  # a stream cannot be handed to a worker
+                features = _features(model, clip)
+            if isinstance(features, EarmarkError):
+                faults.report(features)
             else:
-                names.append(outcome[0])
-                yield outcome[1]
+                names.append(clip.name)
+                yield features
 
-    classes = model.classes
-    for label, probabilities, _ in model.predict_features(readable()):
-        by_class = dict(zip(classes, probabilities.tolist(), strict=True))
-        yield Prediction(names.popleft(), label, by_class)
+    with forked(model) as workers:
+        for label, probabilities, _ in model.predict_features(readable(workers)):
+            by_class = dict(zip(classes, probabilities.tolist(), strict=True))
+            yield Prediction(names.popleft(), label, by_class)
+
+
+def _features(model: Model, clip: Input) -> Array | EarmarkError:
+    try:
+        with clip.open() as recording:
+            signal = whole_clip(recording)
+    except EarmarkError as error:
+        return error
+    return model.features(signal)

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol
 from earmark.arrays import Array, Signal
 from earmark.detection.events import Event
 from earmark.methods.material import Clips, Material
+from earmark.parallel import ALONE, Workers
 from earmark.scoring.events import Judgement
 
 LEAST_EFFORT, MOST_EFFORT = 0.01, 20
@@ -68,11 +69,13 @@ class Finder(ABC):
         return Readapted(None, "", {}, recordings)
 
     @abstractmethod
-    def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
+    def search(
+        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+    ) -> Iterator[Event | float]:
         """Every event, however unlikely, soon after its end, and none of a background class.
 
         Thresholds only filter these, so nothing here may depend on one. Between them come times,
-        in seconds, before which no later event begins.
+        in seconds, before which no later event begins. `workers` change none of it.
         """
 
     def learned(self) -> dict[str, Array]:

@@ -12,7 +12,7 @@ BANDS = 64
 LEVELS = 3  # of each band
 FRAME = 512
 STEP = 2048  # samples; the floor moves once a step
-_MEMORY_STEPS = 48  # about six seconds
+MEMORY_STEPS = 48  # about six seconds
 _HUM_BANDS = 7  # up to 280 Hz; these do not count towards the peak
 _RANGE = 1e-6  # of the loudest band in memory; anything fainter counts as silence
 _SILENT_POWER = 3e-8  # a band of a signal that moves by about one 16-bit step
@@ -54,12 +54,20 @@ class BandMeter:
         powers = by_step @ self._bank
 
         means = powers.mean(axis=1)
-        earlier = self._means if len(self._means) else means[[0] * (_MEMORY_STEPS - 1)]
+        earlier = self._means if len(self._means) else means[[0] * (MEMORY_STEPS - 1)]
         means = np.concatenate([earlier, means])
-        self._means = means[1 - _MEMORY_STEPS :]
-        floors = sliding_window_view(means, _MEMORY_STEPS, axis=0).min(axis=-1)
-        peaks = sliding_window_view(means[:, _HUM_BANDS:].max(axis=1), _MEMORY_STEPS).max(axis=-1)
+        self._means = means[1 - MEMORY_STEPS :]
+        floors = _over_memory(np.minimum, means)
+        peaks = _over_memory(np.maximum, means[:, _HUM_BANDS:].max(axis=1))
         return powers, floors[:, None], peaks[:, None, None]
+
+
+def _over_memory(extreme: np.ufunc, steps: Array) -> Array:
+    """The extreme of each run of MEMORY_STEPS, from those of runs that double in length."""
+    width = 1
+    while shift := min(width, MEMORY_STEPS - width):
+        steps, width = extreme(steps[shift:], steps[:-shift]), width + shift
+    return steps
 
 
 def levels(powers: Array, floors: Array, peaks: Array) -> Array:

@@ -23,6 +23,7 @@ from earmark.methods.material import Material
 from earmark.methods.registry import build, describe
 from earmark.model.calibration import DEFAULT_THRESHOLD, calibration, softmax
 from earmark.model.thresholds import check_note, chosen_threshold, clips_note
+from earmark.parallel import ALONE, Workers
 from earmark.storage.arrays import prefixed, under
 from earmark.storage.atomic import atomic
 
@@ -84,9 +85,11 @@ class Model:
         """Every event that some threshold would let through, from a stream at 16 kHz."""
         return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
 
-    def detect(self, blocks: Iterable[Signal], merge_gap: float | None = None) -> Iterator[Event]:
+    def detect(
+        self, blocks: Iterable[Signal], merge_gap: float | None = None, workers: Workers = ALONE
+    ) -> Iterator[Event]:
         """The candidates that reach their class's threshold, or the bouts that they form."""
-        return self.reported(self.finder.search(self, blocks), merge_gap)
+        return self.reported(self.finder.search(self, blocks, workers), merge_gap)
 
     def reported(self, found: Iterable[Event | float], merge_gap: float | None) -> Iterator[Event]:
         """`detect`, for a caller that runs the finder's search itself."""

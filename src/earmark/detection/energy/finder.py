@@ -2,29 +2,33 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from earmark.arrays import Signal
+from earmark.arrays import Array, Signal
 from earmark.detection.base import Classifier, Finder
 from earmark.detection.energy.segmenter import LONG_EVENT_SECONDS, Segment, search
 from earmark.detection.events import Event
 from earmark.features.preparation import as_clip
+from earmark.parallel import ALONE, Workers
 
 
 @dataclass(eq=False, kw_only=True)
 class Energy(Finder):
-    def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
+    def search(
+        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+    ) -> Iterator[Event | float]:
         """Each segment, under the likeliest label that is not background."""
         classes = classifier.classes
         eligible = np.array([label not in classifier.background for label in classes])
         recent: list[Event] = []
-        for found in search(blocks):
+        jobs = ((one, one.signal if isinstance(one, Segment) else None) for one in search(blocks))
+        for found, probabilities in workers.map(partial(_classify, classifier), jobs, batch=16):
             if not isinstance(found, Segment):
                 yield found
                 continue
             onset, offset, signal = found
-            probabilities = classifier.probabilities([classifier.features(as_clip(signal))])[0]
             best = int(np.argmax(probabilities * eligible))
             event = Event(onset, offset, classes[best], float(probabilities[best]), signal)
             # A long sound comes after the short ones inside it. If they were much of it, it has
@@ -38,3 +42,7 @@ class Energy(Finder):
             if reported < (offset - onset) / 4:
                 recent.append(event)
                 yield event
+
+
+def _classify(classifier: Classifier, signal: Signal) -> Array:
+    return np.asarray(classifier.probabilities([classifier.features(as_clip(signal))])[0])

@@ -42,6 +42,7 @@ _HIDDEN = (
     Layer(_WIDTH, frames=3, dilation=8, skip=0),  # the past costs no latency
 )
 DELAY = 2 + sum(layer.skip or 0 for layer in _HIDDEN)
+MEMORY = sum(layer.history for layer in _HIDDEN)  # an output hears no more earlier frames
 
 # From a layer's number, the layer, its input and its kernel, to its output and its skipped input.
 Convolve = Callable[[int, Layer, Any, Any], tuple[Any, Any]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -22,6 +23,7 @@ from earmark.detection.network import verifier
 from earmark.detection.network.proposals import FrameNetwork, Proposal, Proposer
 from earmark.detection.network.timing import Timing
 from earmark.methods.material import Material
+from earmark.parallel import ALONE, Workers
 from earmark.scenes.noise import Noise
 from earmark.storage.arrays import prefixed, under
 
@@ -90,16 +92,24 @@ class Network(Finder):
         )
         return Readapted(adapted, message, checks, heard)
 
-    def search(self, classifier: Classifier, blocks: Iterable[Signal]) -> Iterator[Event | float]:
-        describe = verifier.describer(classifier)
-        for one in Proposer(self.network).search(blocks):
-            if not isinstance(one, Proposal):
+    def search(
+        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+    ) -> Iterator[Event | float]:
+        def jobs() -> Iterator[tuple[Proposal | float, Proposal | None]]:
+            for one in Proposer(self.network).search(blocks, workers):
+                if not isinstance(one, Proposal):
+                    yield one, None
+                elif one.is_candidate and self.classes[one.target] not in classifier.background:
+                    yield one, one
+
+        for one, score in workers.map(partial(self._score_for, classifier), jobs(), batch=16):
+            if isinstance(one, Proposal):
+                yield Event(one.onset, one.offset, self.classes[one.target], score, one.signal)
+            else:
                 yield one
-            elif (
-                one.is_candidate
-                and (label := self.classes[one.target]) not in classifier.background
-            ):
-                yield Event(one.onset, one.offset, label, self.score(one, describe), one.signal)
+
+    def _score_for(self, classifier: Classifier, proposal: Proposal) -> float:
+        return self.score(proposal, verifier.describer(classifier))
 
     def score(self, proposal: Proposal, describe: verifier.Describer) -> float:
         """The probability that it is an event."""

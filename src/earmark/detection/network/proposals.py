@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.detection.network.architecture import DELAY, StreamingNetwork
+from earmark.audio.stream import cut
+from earmark.detection.network.architecture import DELAY
 from earmark.detection.network.hills import Core, Hills
+from earmark.detection.network.logits import Logits
 from earmark.detection.network.timing import Timing
-from earmark.features.bands import STEP, BandMeter, levels
+from earmark.features.bands import STEP
+from earmark.parallel import ALONE, Workers
 
 _MOST_FRAMES = 256  # at once; more would leave the processor's cache
 _FAINTEST_CANDIDATE = 0.25
@@ -40,13 +43,18 @@ class FrameNetwork(NamedTuple):
         return [one for one in Proposer(self).search([signal]) if isinstance(one, Proposal)]
 
 
+class _Arrived(NamedTuple):
+    samples: Signal
+    last: bool
+
+
 class Proposer:
     """Listens to one stream. How the audio is cut into blocks changes nothing."""
 
     def __init__(self, network: FrameNetwork) -> None:
         bank, weights, timing = network
         self._timing = timing
-        self._meter, self._network = BandMeter(bank, timing.hop), StreamingNetwork(weights)
+        self._logits = Logits(bank, weights, timing.hop)
         self._hills = Hills(round(timing.longest * SAMPLE_RATE / timing.frame))
         self._classes = len(weights[-1]) // 2
         widths, reach = np.array(timing.smoothing), max(timing.smoothing) // 2
@@ -57,33 +65,42 @@ class Proposer:
         self._length = 0  # samples so far
         self._recent: deque[tuple[int, Signal]] = deque()  # blocks, and where each starts
 
-    def search(self, blocks: Iterable[Signal]) -> Iterator[Proposal | float]:
+    def search(
+        self, blocks: Iterable[Signal], workers: Workers = ALONE
+    ) -> Iterator[Proposal | float]:
         """Each proposal within about half a second of its end, in memory that does not grow.
 
         Between them come times before which no later proposal begins.
         """
-        most, waiting = _MOST_FRAMES * self._timing.frame, np.zeros(0, np.float32)
+        for arrived, logits in self._logits.of(self._runs(blocks), workers):
+            self._remember(arrived.samples)
+            yield from map(self._proposal, self._cores(logits))
+            if arrived.last:
+                yield from map(self._proposal, self._hills.finish())
+            else:
+                yield self._timing.event_around(self._seconds(self._hills.earliest), np.inf)[0]
+
+    def _runs(self, blocks: Iterable[Signal]) -> Iterator[tuple[_Arrived, Signal]]:
+        """Runs of whole steps for the network, as soon as the stream holds them."""
+        most, ahead = _MOST_FRAMES * self._timing.frame, (self._lag + 1) * self._timing.frame
+        latest = waiting = np.zeros(0, np.float32)
         for block in blocks:
-            for start in range(0, len(block), most):
-                self._remember(piece := np.array(block[start : start + most], np.float32))
-                waiting = np.concatenate([waiting, piece])
+            for piece in cut(block, most):
+                waiting = np.concatenate([waiting, piece], dtype=np.float32)
                 if whole := len(waiting) - len(waiting) % STEP:
-                    yield from map(self._proposal, self._cores(waiting[:whole]))
-                    yield self._timing.event_around(self._seconds(self._hills.earliest), np.inf)[0]
-                    waiting = waiting[whole:]
-        if self._length:
+                    yield _Arrived(waiting[:whole], last=False), waiting[:whole]
+                    latest = np.concatenate([latest, waiting[:whole][-ahead - STEP :]])
+                    latest, waiting = latest[-ahead - STEP :], waiting[whole:]
+        if len(latest) or len(waiting):
             # The network looks ahead, so the stream's last moments are played again, backwards.
-            extra = (self._lag + 1) * self._timing.frame
-            extra += -(len(waiting) + extra) % STEP
-            ending = np.pad(self._audio(self._length - extra, self._length), (0, extra), "reflect")
-            cores = self._cores(np.concatenate([waiting, ending[-extra:]]))
-            yield from map(self._proposal, [*cores, *self._hills.finish()])
+            extra = ahead + -(len(waiting) + ahead) % STEP
+            ending = np.pad(np.concatenate([latest, waiting])[-extra:], (0, extra), "reflect")
+            yield _Arrived(waiting, last=True), np.concatenate([waiting, ending[-extra:]])
 
     def _seconds(self, frame: int) -> float:
         return frame * self._timing.frame / SAMPLE_RATE
 
-    def _cores(self, samples: Signal) -> Iterator[Core]:
-        logits = self._network(levels(*self._meter.measure(samples)))
+    def _cores(self, logits: Array) -> Iterator[Core]:
         outputs = 0.5 + 0.5 * np.tanh(logits.reshape(-1, 2, self._classes) / 2)
         fresh = (1 - self._timing.blend) * outputs[:, 0] + self._timing.blend * outputs[:, 1]
         joined = np.concatenate([self._unsmoothed, fresh])

@@ -1,6 +1,7 @@
 """The time scales of a detector, which follow from how long its training events last."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Timing(NamedTuple):
     @property
     def context(self) -> float:
         """Seconds that the second stage hears on each side of an event."""
-        return min(float(np.median(self.usual)) / 3, _LONGEST_CONTEXT_SECONDS)
+        return min(median(self.usual) / 3, _LONGEST_CONTEXT_SECONDS)
 
     def event_around(self, start: float, end: float) -> tuple[float, float]:
         """The event that a hill of activity stands for: `core_of` undone, as far as it applies."""
