@@ -87,6 +87,13 @@ def test_a_file_of_format_2_gives_the_events_and_scores_that_it_gave_when_writte
     ]
 
 
+def test_a_stored_encoder_gives_the_scores_that_it_gave_when_written():
+    expected = json.loads((FIXTURES / "format2.json").read_text())["pretrained"]
+    sounds = [made.take(kind, 50) for kind in ("whistle", "hum")]
+    found = earmark.predict(FIXTURES / "format2-pretrained.earmark", sounds)
+    assert [one.scores for one in found] == [pytest.approx(one, abs=2e-4) for one in expected]
+
+
 def test_a_file_of_format_1_keeps_its_scores_when_saved_again(tmp_path):
     clip = made.take("whistle", 50) + np.sin(np.arange(6400, dtype=np.float32) / 51)
     Model.load(FIXTURES / "format1-robust.earmark").save(tmp_path / "model")
