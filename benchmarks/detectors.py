@@ -1,0 +1,133 @@
+"""earmark's detector beside pyAudioAnalysis's segment classifier, from fold 1 to fold 2.
+
+Usage: detectors.py FOLDER OF THE PUBLIC RECORDINGS
+"""
+
+import os
+import sys
+import tempfile
+from io import StringIO
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+from run import EARMARK, HERE, script, timed
+
+from earmark.arrays import SAMPLE_RATE
+from earmark.audio.stream import read_whole
+from earmark.corpus.labels import BACKGROUND, UNSURE
+from earmark.corpus.recordings import Annotation
+from earmark.scoring.events import Judgement, Proposal, judge
+
+SHORT_WINDOW, SHORT_STEP = 0.02, 0.01
+MOST_SEGMENTS = 300  # of a class, as the peer's search for its SVM's cost is slow
+
+
+def write_fold(rows, audio, name):
+    """A list of 16 kHz WAVs, which both tools read."""
+    files = {path: f"{name}-{number}.wav" for number, path in enumerate(rows.path.unique())}
+    for path, file in files.items():
+        soundfile.write(file, read_whole(audio / path).clip(-1, 1), SAMPLE_RATE)
+    rows.assign(path=rows.path.map(files)).drop(columns="fold").to_csv(f"{name}.csv", index=False)
+    return list(files.values())
+
+
+def train_peer(window):
+    """On the events, and the gaps between them, in windows that suit the corpus."""
+    from pyAudioAnalysis import audioTrainTest
+
+    segments = []
+    for path, own in pd.read_csv("train.csv", dtype={"label": str}).dropna().groupby("path"):
+        signal, own = soundfile.read(path)[0], own.sort_values("start")
+        gaps = zip([0, *own.end], [*own.start, len(signal) / SAMPLE_RATE], strict=True)
+        spans = [*own[["start", "end", "label"]].values, *((*gap, BACKGROUND) for gap in gaps)]
+        segments += [
+            (label, signal[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)])
+            for start, end, label in spans
+            if label != UNSURE and end - start >= 2 * SHORT_WINDOW
+        ]
+    folders = {label: Path("segments", label) for label, _ in segments}
+    for label, folder in folders.items():
+        folder.mkdir(parents=True)
+        own = [signal for name, signal in segments if name == label]
+        for at in np.random.default_rng(0).permutation(len(own))[:MOST_SEGMENTS]:
+            # It passes over a file that is under a fifth of a second, so those are repeated.
+            signal = np.resize(own[at], max(len(own[at]), SAMPLE_RATE // 5))
+            soundfile.write(folder / f"{at}.wav", signal, SAMPLE_RATE)
+    window = float(window)
+    audioTrainTest.extract_features_and_train(
+        list(map(str, folders.values())),
+        *(window, window / 2, SHORT_WINDOW, SHORT_STEP),
+        *("svm_rbf", "peer"),
+    )
+
+
+def detect_with_peer(window, *files):
+    from pyAudioAnalysis.audioSegmentation import mid_term_file_classification
+
+    found, step = [], float(window) / 2
+    for path in files:
+        targets, classes, *_ = mid_term_file_classification(path, "peer", "svm_rbf")
+        onset = step / 2  # each label stands for the middle of its window
+        for target, run in groupby(targets):
+            offset = onset + step * len(list(run))
+            found.append((path, onset, offset, classes[int(target)], 1.0))
+            onset = offset
+    table = pd.DataFrame(found, columns=["path", "onset", "offset", "label", "score"])
+    table[table.label != BACKGROUND].to_csv("peer.csv", index=False)
+
+
+def event_f1(detections):
+    found, judged = pd.read_csv(detections, dtype={"label": str}), []
+    for path, own in pd.read_csv("test.csv", dtype={"label": str}).groupby("path"):
+        marks = [Annotation(*row) for row in own[["start", "end", "label"]].dropna().values]
+        rows = found[found.path == path][["onset", "offset", "label", "score"]].values
+        judged.append(
+            judge(
+                [one for one in marks if one.label != UNSURE],
+                [Proposal(*row) for row in rows],
+                soundfile.info(path).duration,
+                [one for one in marks if one.label == UNSURE],
+            )
+        )
+    return 100 * float(Judgement.pooled(judged).sweep(0).f1)
+
+
+def compare(corpus, audio):
+    rows = pd.read_csv(HERE.parent / f"configs/lists/{corpus}.csv", dtype={"label": str})
+    training = rows[rows.fold == 1]
+    write_fold(training, audio, "train")
+    files = write_fold(rows[rows.fold == 2], audio, "test")
+    # Half of a usual event, in whole steps.
+    steps = max(2, round((training.end - training.start).median() / 4 / SHORT_STEP))
+    window = 2 * steps * SHORT_STEP
+
+    trained = timed(*EARMARK, "train", "train.csv", "--annotated", "-o", "model")
+    searched = timed(*EARMARK, "detect", "model", *files)
+    results = {"earmark": (event_f1(StringIO(searched.output)), trained, searched)}
+    trained = script("detectors.py", "train_peer", window)
+    searched = script("detectors.py", "detect_with_peer", window, *files)
+    results["pyAudioAnalysis"] = event_f1("peer.csv"), trained, searched
+    for tool, (f1, trained, searched) in results.items():
+        print(
+            f"| `{corpus}` | {tool} | {f1:.1f} | {trained.seconds:.0f} | {searched.seconds:.1f} |"
+        )
+
+
+def main(audio):
+    audio = Path(audio).resolve()
+    print("| Corpus | Tool | Event F1 (%) | Training (s) | Search (s) |\n|---|---|--:|--:|--:|")
+    for corpus in ("jaw", "finch", "cry"):
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            compare(corpus, audio)
+            os.chdir(HERE)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] in ("train_peer", "detect_with_peer"):
+        globals()[sys.argv[1]](*sys.argv[2:])
+    else:
+        main(sys.argv[1])
