@@ -11,8 +11,10 @@ from pathlib import Path
 _DATE = r"(?P<year>20\d\d)[-_.:/]?(?P<month>\d\d)[-_.:/]?(?P<day>\d\d)"
 _TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"
 _ZONE = r"(?P<zone>Z|[+-]\d\d?(?::?\d\d)?)?"
+_WORD_END = r"(?![A-Za-z\d])"
+_HALF_DAY = rf"[-_.\s]?[AaPp]\.?[Mm]{_WORD_END}"  # may be a 12-hour clock's, or a site's initials
 _IN_NAME = re.compile(
-    rf"(?<!\d){_DATE}(?:[-_T$ ]| at )?{_TIME}(?!\d|\s?[AaPp][Mm]\b)(?P<zone>Z\b)?"
+    rf"(?<!\d){_DATE}(?:[-_T$ ]| at )?{_TIME}(?!\d|{_HALF_DAY})(?P<zone>Z{_WORD_END})?"
 )
 _IN_METADATA = (
     rf"GUANO\|Version:.*?\nTimestamp: *{_DATE}[T ]{_TIME}(?P<fraction>\.\d+)?{_ZONE}",
