@@ -129,6 +129,21 @@ def test_a_sweep_equals_its_variants_written_out(tmp_path):
     ]
 
 
+def test_a_swept_finder_keeps_both_its_name_and_its_settings(tmp_path):
+    systems = {"sep": {"finder": {"effort": 0.5}, "sweep": {"finder": ["network"]}}}
+    finder = plan(tmp_path, VALID, systems=systems).systems["sep-finder=network"].finder
+    assert (finder["finder"], finder["effort"]) == ("network", 0.5)
+    systems = {"robust": {"sweep": {"finder": ["energy"], "finder.effort": [0.5]}}}
+    with pytest.raises(EarmarkError, match="unknown key 'effort'"):
+        plan(tmp_path, VALID, systems=systems)
+
+
+def test_a_classifiers_settings_may_spell_null_as_python_does(tmp_path):
+    text = "systems: {own: {method: sklearn.svm:SVC, a: None, b: none, c: null}}"
+    settings = plan(tmp_path, VALID + text).systems["own"].spec["settings"]
+    assert settings == {"a": None, "b": "none", "c": None}
+
+
 def test_a_claim_about_a_sweep_is_checked_for_each_variant(tmp_path):
     claims = """claims: [{claim: x, better: sep@clean, than: mfcc},
         {claim: y, better: sep-C=2, than: sep}], test:"""

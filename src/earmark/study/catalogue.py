@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -42,6 +43,11 @@ class _Adapt(Strict):
 
 def _name_shorthand(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
+
+
+def _with_finder_in_full(entry: dict[str, Any]) -> dict[str, Any]:
+    """So that merging keeps both a finder's name and its settings."""
+    return entry | {"finder": _name_shorthand(entry["finder"])} if "finder" in entry else entry
 
 
 class _Shared(Strict):
@@ -161,10 +167,9 @@ class Catalogue:
         entry = self._entries[name] = dict(self._entries[name])
         if not (sweep := entry.pop("sweep", None)):
             return []
-        if "finder" in entry:
-            entry["finder"] = _name_shorthand(entry["finder"])
         for variant in (found := variants(name, sweep)):
-            self._entries[variant.name] = merged(entry, variant.changes)
+            changed = map(_with_finder_in_full, (entry, *variant.changes))
+            self._entries[variant.name] = reduce(merged, changed)
             self.sweeps[variant.name] = {"of": name, "settings": variant.settings}
         return [variant.name for variant in found]
 

@@ -91,7 +91,8 @@ def typed(value: Any) -> Any:
         return value
     if _NUMBER.fullmatch(value):
         return int(value) if value.lstrip("+-").isdigit() else float(value)
-    return _CONSTANTS.get(value.lower(), value)
+    # Python's spelling, too. In lower case it is an option of many estimators.
+    return None if value == "None" else _CONSTANTS.get(value.lower(), value)
 
 
 def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema:

@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError
 from earmark.study.fingerprints import digest
-from earmark.study.reading import flattened, merged, typed
+from earmark.study.reading import flattened, typed
 
 MOST_COMBINATIONS = 100
 _LONGEST_NAME = 160  # a name becomes a folder's, which may have 255 bytes
@@ -20,7 +19,7 @@ _EXAMPLE = "as in `sweep: {C: [0.1, 1, 10]}`"
 class Variant(NamedTuple):
     name: str  # depends on its own values alone, so that adding one renames nothing
     settings: dict[str, Any]  # numbers as numbers; a nested setting as `front_end.hop`
-    changes: dict[str, Any]  # the same, in the form of a system's entry
+    changes: list[dict[str, Any]]  # each of them, in the form of a system's entry
 
 
 def variants(base: str, sweep: Any) -> list[Variant]:
@@ -39,7 +38,7 @@ def variants(base: str, sweep: Any) -> list[Variant]:
     found: dict[str, Variant] = {}
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
-        changes: dict[str, Any] = reduce(merged, map(_nested, chosen, values), {})
+        changes = list(map(_nested, chosen, values))
         variant = Variant(_name(base, typed(chosen)), typed(chosen), changes)
         # Some file systems ignore case.
         if found.setdefault(variant.name.casefold(), variant) is not variant:
