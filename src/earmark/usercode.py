@@ -36,8 +36,13 @@ def load(reference: str, folders: Iterable[str] = ()) -> Callable[..., Any]:
         module = import_module(module_name)
         found = getattr(module, name, None)
     if not callable(found):
-        offered = (key for key, one in vars(module).items() if callable(one) and key[0] != "_")
         where = getattr(module, "__file__", None) or module_name
+        if hasattr(found, "fit"):
+            raise EarmarkError(
+                f"{where}: {name} is an object, and each fold needs a new one. "
+                "Name its class, or a function that returns it."
+            )
+        offered = (key for key, one in vars(module).items() if callable(one) and key[0] != "_")
         raise EarmarkError(f"{where}: {unknown('function or class', name, offered)}")
     return found  # type: ignore[no-any-return]
 

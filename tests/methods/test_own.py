@@ -49,6 +49,9 @@ def broken():
 def drawn(signal):
     return np.random.rand(3) * signal.std()
 
+def piped_search():
+    return make_pipeline("passthrough", search())
+
 class Plain:
     def __init__(self, columns=1, value=0.0):
         self.columns, self.value = columns, value
@@ -102,10 +105,11 @@ def test_settings_and_seeds_reach_into_a_pipeline_and_no_training_carries_over(f
     np.testing.assert_array_equal(*(own_scores("mine:kept", "ab", folders) for _ in range(2)))
 
 
-def test_a_search_is_given_the_groups(folders):
+@pytest.mark.parametrize("method", ["mine:search", "mine:piped_search"])
+def test_a_search_is_given_the_groups(folders, method):
     rows, labels = points("abc")
     expected = LogisticRegression().fit(rows.astype(float), labels).decision_function(rows)
-    np.testing.assert_allclose(own_scores("mine:search", "abc", folders), expected)
+    np.testing.assert_allclose(own_scores(method, "abc", folders), expected)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +117,7 @@ def test_a_search_is_given_the_groups(folders):
     [
         ("mine:broken", {}, r"mine\.py, line 19: calling mine:broken raised KeyError"),
         ("mine:pipline", {}, r"mine\.py: .* Did you mean 'pipeline'"),
+        ("mine:KEPT", {}, "KEPT is an object, .* function that returns it"),
         ("sklearn.svm:SVC", {"gama": 1}, "Did you mean 'gamma'"),
         ("sklearn.svm:SVC", {"C": -1}, "^training sklearn.svm:SVC raised .* 'C' parameter"),
         ("sklearn.svm:SVR", {}, "neither decision_function nor predict_proba"),

@@ -63,15 +63,10 @@ class OwnClassifier(_Unstored):
     folders: Sequence[str] = ()
 
     def _fit(self, examples: Examples) -> None:
-        from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-        from sklearn.utils.validation import has_fit_parameter
-
         rows = one_row_each(examples.clips)
         self._width, self._estimator = rows.shape[1], self._untrained()
         with blamed(f"training {self.method}"):
-            searches = isinstance(self._estimator, GridSearchCV | RandomizedSearchCV)
-            grouped = searches or has_fit_parameter(self._estimator, "groups")
-            extra = {"groups": examples.groups} if grouped else {}
+            extra = dict.fromkeys(_group_parameters(self._estimator), examples.groups)
             self._estimator.fit(rows.astype(float), examples.targets, **extra)
 
     def decision_function(self, clips: Clips) -> Array:
@@ -138,6 +133,19 @@ class OwnClassifier(_Unstored):
             elif name == "decision_function_shape":  # three pairs would pass for three classes
                 changes[key] = "ovr"
         return changes
+
+
+def _group_parameters(estimator: Any) -> list[str]:
+    """The names under which its `fit` takes groups: in a pipeline, one for each step that does."""
+    from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
+    if isinstance(estimator, Pipeline):
+        steps = estimator.steps
+        return [f"{name}__{inner}" for name, step in steps for inner in _group_parameters(step)]
+    searches = isinstance(estimator, GridSearchCV | RandomizedSearchCV)
+    return ["groups"] if searches or has_fit_parameter(estimator, "groups") else []
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
