@@ -5,6 +5,7 @@ import sys
 
 import made
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -73,6 +74,13 @@ def test_a_pipeline_hears_files_and_arrays_as_predict_does(method, tmp_path):
     np.testing.assert_allclose(pipeline.decision_function(clips), log_odds, atol=1e-4)
 
 
+def test_a_dataframe_holds_a_clip_in_each_row(tmp_path):
+    clips, length = [one[:4000] for one in CLIPS[:2]], Features(lambda signal: [len(signal)])
+    files = [made.write(tmp_path / f"{at}.wav", clip) for at, clip in enumerate(clips)]
+    for frame in (pd.DataFrame({"path": files}), pd.DataFrame(clips)):
+        assert length.transform(frame).tolist() == [[4000], [4000]]
+
+
 def test_frames_are_pooled_to_their_mean_and_deviation():
     pooled = [np.r_[one.mean(axis=0), one.std(axis=0)] for one in Frames().transform(CLIPS[:2])]
     np.testing.assert_allclose(Features("cepstra").transform(CLIPS[:2]), pooled, atol=1e-4)
@@ -88,6 +96,7 @@ def test_frames_are_pooled_to_their_mean_and_deviation():
         (lambda: Features("cepstrum").transform(CLIPS), "Did you mean 'cepstra'"),
         (lambda: Frames(front_end={"hops": 1}).transform(CLIPS), "Did you mean 'hop'"),
         (lambda: RobustClassifier(ridge=0).fit(np.eye(16), LABELS), "ridge: .* greater than 0"),
+        (lambda: RobustClassifier().fit(Frames().transform(CLIPS), LABELS), r"Features\(\)"),
         (lambda: SepClassifier().fit(np.eye(16), LABELS), r"Frames\('cepstra'\)"),
         (lambda: AsstClassifier().fit(np.ones((16, 3, 72)), LABELS), "72 values, not 257"),
     ],

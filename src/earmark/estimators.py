@@ -61,6 +61,8 @@ class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _clips(self, X: Any) -> Iterator[tuple[str, Signal]]:
         """Each clip's name, and its signal as `earmark predict` hears it."""
+        if hasattr(X, "columns"):  # a DataFrame, which would iterate over their names
+            X = X.iloc[:, 0] if len(X.columns) == 1 else np.asarray(X)
         clips = [] if isinstance(X, str | os.PathLike) else list(X)
         if not clips or any(np.isscalar(one) and not isinstance(one, str) for one in clips):
             raise EarmarkError("X must be a list of clips, each a file's path or an array.")
@@ -177,6 +179,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.concatenate(scores, dtype=float)
 
     def _clips(self, X: Any, reset: bool) -> list[Array]:
+        if isinstance(X, list | np.ndarray) and any(np.ndim(clip) == 2 for clip in X[:1]):
+            raise _BadValue("X holds frames, and must have a row a clip. Make it with Features().")
         return list(validate_data(self, X, reset=reset, dtype=np.float32)[:, None])
 
     def _require_width(self, front_end: FrontEnd) -> None:
