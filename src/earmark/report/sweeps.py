@@ -45,7 +45,8 @@ def _draw(
 ) -> None:
     """A line for each combination of the other settings and the training."""
     places = _lay_out(axes, setting, _values(variants, setting))
-    several_trainings = len({train for _, train in variants}) > 1
+    # Not where the training follows from the variant, which would leave lines of one point.
+    several_trainings = len({system for system, _ in variants}) < len(variants)
     lines = defaultdict(list)
     for row in (row for row in results.ranking if row in variants):
         held = [f"{name} = {setting_text(variants[row][name])}" for name in others]
