@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import shlex
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -61,7 +62,7 @@ def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["duration"] = charts.duration_text
+    environment.filters |= {"duration": charts.duration_text, "quoted": shlex.quote}
     model, recordings = review.model, review.recordings
     totals: Counter[str] = Counter()
     for recording in recordings:
