@@ -25,6 +25,7 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint envs/requirements.txt --group bench
 	$(BIN)/python benchmarks/run.py $(if $(AUDIO),"$(AUDIO)")
+	$(if $(AUDIO),$(BIN)/python benchmarks/detectors.py "$(AUDIO)")
 	$(BIN)/python benchmarks/scaling.py $(if $(AUDIO),"$(AUDIO)") $(if $(OLD),--old "$(OLD)")
 
 # Starts a one-node Slurm of its own, so it needs root and Slurm's packages: see docs/clusters.md.

@@ -115,3 +115,12 @@ def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, t
             mixer = sources_of(material, (), 0).everything
             assert (len(mixer.clips["whistle"]), len(mixer.wrong_hits)) == (3, count - 1)
     assert sizes[1] == sizes[0] + 1 > 2
+
+
+def test_a_relabelled_sound_does_not_take_the_generated_background_away(night, tmp_path):
+    clips, system = made.class_folders(tmp_path / "clips", ["whistle"], 3), METHODS["sep"]()
+    corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,whistle,relabelled,knock")]
+    with material_of(corpora, system, Reading(), None) as material:
+        complete = with_background_class(material, system)
+    assert complete.manifest.classes == ["background", "knock", "whistle"]
+    assert complete.background == ["background"]

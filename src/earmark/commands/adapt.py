@@ -16,6 +16,7 @@ from earmark.commands.inputs import (
     require_writable,
 )
 from earmark.console import Bar
+from earmark.corpus.labels import BACKGROUND
 from earmark.errors import EarmarkError
 from earmark.model.background import with_background_class
 from earmark.model.model import Adapted, Model
@@ -48,8 +49,10 @@ def adapt(
             before = model.notes.get("trained_with", {})
             groups, noise = groups or before.get("groups"), noise or before.get("noise")
             reading = Reading(groups, before.get("annotated", False), rate, progress)
+            # Wrong hits go where they went in training: to this class, or else to the corpus's.
+            chosen: str | list[str] = "" if BACKGROUND in model.classes else []
             material = stack.enter_context(
-                material_of(corpus, model.system, reading, noise, background=[])
+                material_of(corpus, model.system, reading, noise, chosen)
             )
             material = with_background_class(material, model.system)
             if material.manifest.classes != model.classes:

@@ -8,7 +8,6 @@ from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
-from earmark.corpus.verdicts import WRONG
 from earmark.errors import EarmarkError
 from earmark.methods.base import System
 from earmark.methods.material import Material
@@ -25,10 +24,10 @@ _LONGEST_USUAL_SECONDS = 30
 def with_background_class(material: Material, system: System) -> Material:
     """The same material if it has two classes, or else with generated sounds and noise as one.
 
-    A few wrong hits are no class by themselves, so they join the generated sounds.
+    A few verdicts do not stand for all else that is heard, so they never count as a second class.
     """
     manifest = material.manifest
-    if len({clip.label for clip in manifest.clips if clip.verdict != WRONG}) > 1:
+    if len({clip.label for clip in manifest.clips if not clip.verdict}) > 1:
         return material
     if manifest.classes == [BACKGROUND]:
         raise EarmarkError("the corpus holds nothing but background. Add clips of an event.")
@@ -64,5 +63,5 @@ def with_background_class(material: Material, system: System) -> Material:
         manifest=Manifest([*manifest.clips, *clips]),
         copies=[[*own, *more] for own, more in zip(material.copies, copies, strict=True)],
         signals=[*material.signals, *signals],
-        background=[BACKGROUND],
+        background=sorted({*material.background, BACKGROUND}),
     )
