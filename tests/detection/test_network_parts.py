@@ -85,7 +85,8 @@ def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatc
     network = logits.Logits(mel_bank(), random_weights(), hop)
     with forked(at_once=True) as workers:
         found = [(tag, one.tobytes()) for tag, one in network.of(runs, workers)]
-    assert found == [(tag, one.tobytes()) for tag, one in network.of(runs, ALONE)]
+        # In here, since the block also keeps BLAS to one thread, as the commands do.
+        assert found == [(tag, one.tobytes()) for tag, one in network.of(runs, ALONE)]
 
 
 @pytest.mark.parametrize("length", [1, 2, 300, STEP, 5000])

@@ -10,6 +10,7 @@ from earmark.audio.levels import at_standard_level
 from earmark.features.descriptor import extract
 from earmark.features.settings import FrontEnd
 from earmark.methods.material import Material
+from earmark.methods.robust import adaptation
 from earmark.methods.robust.adaptation import adapt_robust
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import learn_background
@@ -71,9 +72,12 @@ def test_adapting_removes_errors_on_new_clips_and_leaves_its_input(system, label
     np.testing.assert_equal(system.learned(), stored)
 
 
-def test_clear_events_are_pseudo_labelled_up_to_an_equal_share_a_class(system, labelled):
+def test_clear_events_are_pseudo_labelled_up_to_an_equal_share_a_class(
+    system, labelled, monkeypatch
+):
+    monkeypatch.setattr(adaptation, "_CONFIDENT_MARGIN", 0.2)  # so that the share is the limit
     result = adapt_robust(system, labelled, in_place(["high"] * 20 + ["middle"] * 4, 0, snr_db=8))
-    assert 0 < result.pseudo_labels <= 24 / len(PITCHES) + 4
+    assert 24 / len(PITCHES) <= result.pseudo_labels <= 24 / len(PITCHES) + 4
 
 
 def test_background_alone_gets_no_pseudo_labels(system, labelled):
