@@ -22,13 +22,24 @@ _MOST_OTHER_SOUNDS = 6
 _USUAL_PAUSE = 2.5 * SAMPLE_RATE
 _LEAST_PAUSE = SAMPLE_RATE // 8
 _FADE = 400
-_EVENT_SNR_DB, _OTHER_SNR_DB = (0, 3, 24), (-3, 10, 30)  # least, likeliest and most
-# Most false proposals come from busy backgrounds. Unless many events do too, the second stage
-# learns to reject whatever has talk beneath it.
-_BUSY_SHARE, _BUSY_SHARE_UNDER_EVENTS = 0.3, 0.5
+_OTHER_SNR_DB = (-3, 10, 30)  # least, likeliest and most
+_BUSY_SHARE = 0.3  # of backgrounds: one other sound after another
+_ENOUGH_OTHERS = 40
 _BED_SPEED_RANGE, _OTHER_SPEED_RANGE = 0.5, 0.9  # natural log of the factor, either way
 
 Random = np.random.Generator
+
+
+class _Masking(NamedTuple):
+    """How hard events are to hear."""
+
+    busy_share: float
+    longest_of: int  # so many other sounds, for each that joins a busy background
+    snr_db: tuple[float, float, float]  # least, likeliest and most
+    clearance_db: float  # above all that lies beneath; drawn from 0 to this
+
+
+_MILD, _HEAVY = _Masking(_BUSY_SHARE, 4, (0, 8, 28), 8), _Masking(0.5, 8, (0, 3, 24), 4)
 
 
 class Scene(NamedTuple):
@@ -61,10 +72,18 @@ class Mixer:
     speed_range: float  # of events: the natural log of the factor, either way
     wrong_hits: Sequence[Array] = ()  # what an earlier detector took for events
 
+    @property
+    def _masking(self) -> _Masking:
+        """Unless many events have talk beneath them, the second stage rejects whatever has.
+
+        But masked events teach it to guess if it has few real sounds to tell them from.
+        """
+        return _MILD if self.clips and len(self.others) < _ENOUGH_OTHERS else _HEAVY
+
     def scene(self, rng: Random, eventful: bool = True) -> Scene:
         if rng.random() < 0.15:
             return self._alone(rng, eventful)
-        audio, others = self._setting(rng, _BUSY_SHARE_UNDER_EVENTS if eventful else _BUSY_SHARE)
+        audio, others = self._setting(rng, self._masking.busy_share if eventful else _BUSY_SHARE)
         events = self._place_events(audio, rng) if eventful and self.clips else []
         return Scene(_recorded(audio, rng), events, others)
 
@@ -116,7 +135,7 @@ class Mixer:
         if rng.random() < busy_share:
             bed, position = np.zeros(length, np.float32), -int(rng.integers(SAMPLE_RATE))
             while position < length:
-                sound = self._other(rng, longest_of=8)
+                sound = self._other(rng, longest_of=self._masking.longest_of)
                 _add(bed, sound * _gain(rng.normal(0, 2)), position)
                 position += max(int(len(sound) * rng.uniform(0.7, 1.1)), _LEAST_PAUSE)
         elif rng.random() < 0.3:
@@ -128,7 +147,7 @@ class Mixer:
         return at_standard_level(np.resize(at_speed(bed, speed), SCENE_LENGTH))
 
     def _other(self, rng: Random, longest_of: int = 1) -> Signal:
-        real_share = 0.85 * len(self.others) / (len(self.others) + 40)
+        real_share = 0.85 * len(self.others) / (len(self.others) + _ENOUGH_OTHERS)
         sounds = self.others if rng.random() < real_share else self.distractors
         sound = max((_one_of(sounds, rng) for _ in range(longest_of)), key=len)
         return _part_of(sound, SCENE_LENGTH // 2, rng)
@@ -164,7 +183,7 @@ class Mixer:
         busy_until: dict[str, int] = {}
         pause = _USUAL_PAUSE / np.sqrt(len(self.clips))
         start = 0 if rng.random() < 0.15 else int(rng.exponential(pause))
-        (label, clip), snr_db = self._clip(rng), rng.triangular(*_EVENT_SNR_DB)
+        (label, clip), snr_db = self._clip(rng), rng.triangular(*self._masking.snr_db)
         while (start := max(start, busy_until.get(label, 0))) < len(audio):
             sound = at_speed(clip, _speed(self.speed_range, rng))
             if is_cut_from_longer(sound) and rng.random() < 0.15:
@@ -173,7 +192,10 @@ class Mixer:
             start -= spans[0].start
             # An event that other sounds drown would teach the detector to guess.
             beneath = np.sqrt(power(audio[max(0, start) :][: len(sound)])) / ACTIVE_RMS
-            gain = max(_gain(snr_db), _gain(rng.uniform(0, 4)) * np.float32(beneath))
+            gain = max(
+                _gain(snr_db),
+                _gain(rng.uniform(0, self._masking.clearance_db)) * np.float32(beneath),
+            )
             _add(audio, _nearby(sound, rng) * gain, start)
             events += [
                 _timed(start + first, start + last, label if loud else UNSURE)
@@ -185,7 +207,7 @@ class Mixer:
             if rng.random() < 0.25 and not (is_long and len(self.clips) > 1):
                 start = end + int(rng.uniform(0, 0.5) * SAMPLE_RATE)
                 continue
-            (label, clip), snr_db = self._clip(rng), rng.triangular(*_EVENT_SNR_DB)
+            (label, clip), snr_db = self._clip(rng), rng.triangular(*self._masking.snr_db)
             overlaps = busy_until.get(label, 0) < start and rng.random() < (
                 0.6 if is_long else 0.15
             )
