@@ -144,16 +144,16 @@ def time_fold(contender, work):
     from earmark.corpus.manifest import Manifest
     from earmark.corpus.splits import cross_validation
     from earmark.methods import rbf
-    from earmark.methods.material import Material
+    from earmark.methods.dataset import Dataset
     from earmark.methods.sep.svm import fit_svm
     from earmark.model.model import Model
 
     manifest = Manifest.load(work / "corpora/screams/manifest.csv")
-    data = Material(manifest, [Ragged(work / "features/screams/cepstra/clean.npy")])
+    data = Dataset(manifest, [Ragged(work / "features/screams/cepstra/clean.npy")])
     fold = cross_validation(manifest, manifest.column("fold"))[0]
     system = Model.load(work / "models/screams/folds/sep/clean/1of1/fold0001.earmark").system
     (train, counts), (test, _) = (
-        system.vectors(data.clips(rows).features()) for rows in (fold.train, fold.test)
+        system.vectors(data.subset(rows).features()) for rows in (fold.train, fold.test)
     )
     truth, gamma = np.repeat(manifest.labels[fold.train] == "scream", counts), float(system.gamma_)
 

@@ -57,7 +57,7 @@ rule train_detectors:
     """The model that `earmark train` would make from one fold's training side."""
     input:
         unpack(jobs.split_manifests),
-        unpack(jobs.material),
+        unpack(jobs.dataset),
     output:
         models=directory(layout.models("detectors")),
     params:
@@ -84,7 +84,7 @@ rule train_detectors:
 rule deploy_model:
     """A model of the whole corpus: ask for results/<name>/deploy/<corpus>/<system>.earmark."""
     input:
-        unpack(jobs.material),
+        unpack(jobs.dataset),
         manifest=layout.manifest,
     output:
         model=layout.deployed,

@@ -8,5 +8,5 @@ with job(snakemake) as (settings, output):
     given = snakemake.input
     recordings = load_recordings(given.recordings, settings.files)
     copies = stored_features(given.features, settings.packing)
-    material = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
-    train_model(settings.spec, settings.finder, material).save(output.model)
+    dataset = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
+    train_model(settings.spec, settings.finder, dataset).save(output.model)

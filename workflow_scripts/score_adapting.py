@@ -13,7 +13,7 @@ with job(snakemake) as (settings, output):
     scores = score_adapting(
         fold_models(given.models),
         split,
-        material=stored_material(given.manifest, copies, given.clean),
+        dataset=stored_material(given.manifest, copies, given.clean),
         heard=Version(**settings.heard),
         features=features,
         order=settings.stream,

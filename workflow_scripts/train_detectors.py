@@ -12,8 +12,8 @@ with job(snakemake) as (settings, output):
     given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
     recordings = load_recordings(given.recordings, settings.files)
     copies = stored_features(given.features, settings.packing)
-    material = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
+    dataset = stored_material(given.manifest, copies, given.audio, recordings, given.noises)
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
     write_part(
-        output.models, material, folds, part, partial(train_model, settings.spec, settings.finder)
+        output.models, dataset, folds, part, partial(train_model, settings.spec, settings.finder)
     )

@@ -10,6 +10,6 @@ from earmark.model.training import fit_classifier
 with job(snakemake) as (settings, output):
     given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
     copies = stored_features(given.features, settings.packing)
-    material = stored_material(given.manifest, copies)
+    dataset = stored_material(given.manifest, copies)
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
-    write_part(output.models, material, folds, part, partial(fit_classifier, settings.spec))
+    write_part(output.models, dataset, folds, part, partial(fit_classifier, settings.spec))

@@ -12,7 +12,7 @@ import earmark
 from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
 from earmark.commands import printing
-from earmark.commands.corpora import Reading, material_of
+from earmark.commands.corpora import Reading, open_dataset
 from earmark.detection.network import mining, verifier
 from earmark.detection.network.sources import sources_of
 from earmark.methods.sep.system import Sep
@@ -168,10 +168,10 @@ def test_scenes_for_training_and_for_the_check_share_no_source(tmp_path):
     for seed in range(5):
         made.write(tmp_path / f"noise/{seed}.wav", made.noise(1, seed=seed))
     corpora, reading = [tmp_path / "clips", tmp_path / "days"], Reading(r"^[a-z]+\d+")
-    with material_of(corpora, Sep(), reading, tmp_path / "noise") as material:
-        sources = sources_of(material, (), 0)
+    with open_dataset(corpora, Sep(), reading, tmp_path / "noise") as dataset:
+        sources = sources_of(dataset, (), 0)
         group_of = dict(
-            zip((one.tobytes() for one in material.signals), material.groups, strict=True)
+            zip((one.tobytes() for one in dataset.signals), dataset.groups, strict=True)
         )
 
         def heard(side):

@@ -16,7 +16,7 @@ from earmark.evaluation.scores import Scores, score_folds
 from earmark.evaluation.summary import Summary
 from earmark.evaluation.tasks.clips import ClipTask
 from earmark.methods.asst.system import Asst
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.registry import describe
 from earmark.model.calibration import calibration, softmax
 from earmark.model.training import fit_classifier
@@ -129,7 +129,7 @@ def test_test_labels_cannot_influence_self_training():
     def scores(all_labels, **settings):
         manifest = made.manifest(all_labels)
         model = fit_classifier(
-            describe(Asst(**settings)), Material(manifest, [clips]).clips(fold.train)
+            describe(Asst(**settings)), Dataset(manifest, [clips]).clips(fold.train)
         )
         return score_folds([model], Folds([fold], manifest, manifest), clips, 0).values
 

@@ -9,7 +9,7 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.audio.levels import at_standard_level
 from earmark.features.descriptor import extract
 from earmark.features.settings import FrontEnd
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.robust import adaptation
 from earmark.methods.robust.adaptation import adapt_robust
 from earmark.methods.robust.system import Robust
@@ -47,14 +47,12 @@ def describe(signals):
 def labelled():
     labels, rng = np.repeat(list(PITCHES), 12), generator("labelled")
     signals = [beep(label, rng) for label in labels]
-    return Material(
-        made.manifest(labels, np.arange(len(labels)) // 2), [describe(signals)], signals
-    )
+    return Dataset(made.manifest(labels, np.arange(len(labels)) // 2), [describe(signals)], signals)
 
 
 @pytest.fixture(scope="module")
 def system(labelled):
-    return Robust().fit_material(labelled)
+    return Robust().fit_dataset(labelled)
 
 
 @pytest.mark.parametrize("heard", [list(PITCHES) * 8, ["high"] * 24], ids=["mixed", "one_class"])
@@ -106,10 +104,10 @@ def test_held_out_groups_are_unseen_so_arbitrary_labels_stay_unlearnable():
     tones = [np.sin(2 * np.pi * hertz * times) for hertz in np.geomspace(1200, 6000, 12)]
     signals = [at_standard_level(np.pad(tone, 2000)) for tone in tones for _ in range(3)]
     groups = np.arange(len(signals)) // 3
-    labelled = Material(
+    labelled = Dataset(
         made.manifest(groups % 2, [f"{group:02}" for group in groups]), [describe(signals)], signals
     )
-    system = Robust().fit_material(labelled)
+    system = Robust().fit_dataset(labelled)
     assert adapt_robust(system, labelled, [drone(10 * SAMPLE_RATE, rng)]).error_after > 0.3
 
 

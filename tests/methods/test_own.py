@@ -17,9 +17,9 @@ from earmark.evaluation.fusing import read_spreads, write_spreads
 from earmark.features.settings import FrontEnd
 from earmark.features.vectors import configured_extractor, vectors
 from earmark.methods.base import Training
+from earmark.methods.dataset import Dataset
 from earmark.methods.duration import Duration
 from earmark.methods.fusion import Fusion
-from earmark.methods.material import Material
 from earmark.methods.own import OwnClassifier, build_any
 from earmark.methods.registry import METHODS, describe
 from earmark.methods.spread import held_out_spread
@@ -235,11 +235,11 @@ def test_spread_is_that_of_groups_held_out():
 def test_a_study_scales_as_a_deployed_fusion_does_and_never_reads_the_test_side(tmp_path):
     labels = list("ab" * 10)
     clips = [np.ones((5 + 7 * (row % 2) + row % 5, 1)) for row in range(16)]
-    material = Material(made.manifest(labels), [clips])  # the last four have no features
+    dataset = Dataset(made.manifest(labels), [clips])  # the last four have no features
     fold = Fold(np.arange(16), np.arange(16, 20))
-    write_spreads(tmp_path / "spreads.csv", material, [fold], (1, 1), Duration, 0)
+    write_spreads(tmp_path / "spreads.csv", dataset, [fold], (1, 1), Duration, 0)
     fusion = Fusion(parts=[describe(Duration())], weights=[1.0], standardise=True)
-    Model(fusion.fit_material(material.clips(fold.train))).save(tmp_path / "model")
+    Model(fusion.fit_dataset(dataset.subset(fold.train))).save(tmp_path / "model")
     np.testing.assert_allclose(
         Model.load(tmp_path / "model").system.decision_function(clips),
         Duration().fit(clips, labels[:16]).decision_function(clips)

@@ -13,7 +13,7 @@ from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Folds, cross_validation
 from earmark.errors import EarmarkError
 from earmark.evaluation.scores import score_folds
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.registry import describe
 from earmark.methods.sep import svm
 from earmark.methods.sep.partitioning import averaging_rows, partition_vectors
@@ -93,7 +93,7 @@ def test_shuffled_labels_score_at_chance_and_true_ones_do_not():
         manifest = Manifest(assign_folds(made.manifest(labels, groups).clips, 4, 0))
         folds, data = (
             cross_validation(manifest, manifest.column("fold")),
-            Material(manifest, [clips]),
+            Dataset(manifest, [clips]),
         )
         models = (fit_classifier(describe(Sep()), data.clips(fold.train)) for fold in folds)
         scores = score_folds(models, Folds(folds, manifest, manifest), clips, 0)

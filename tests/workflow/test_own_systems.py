@@ -102,7 +102,7 @@ def test_a_fusion_adds_each_clips_scores_over_their_spread_in_training(study):
 def test_it_is_not_deployed(study):
     jobs = Lookups(Plan([study / "mine/config.yaml"]), made.CHECKOUT / "workflow_scripts")
     with pytest.raises(SystemExit, match="forest cannot be deployed, since no model file can"):
-        jobs.material(Wildcards(fromdict={"corpus": "c", "system": "forest"}))
+        jobs.dataset(Wildcards(fromdict={"corpus": "c", "system": "forest"}))
 
 
 def test_only_an_edit_runs_it_again_and_a_fault_names_its_line(study):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, material_of, with_files_heard
+from earmark.commands.corpora import Corpora, Reading, open_dataset, with_files_heard
 from earmark.commands.inputs import (
     Audio,
     OnError,
@@ -42,8 +42,8 @@ def adapt(
     require_writable(output, original)
     sources = list(inputs(audio, rate))
     with ExitStack() as stack:
-        material = None
-        if model.system.adapts_with_material or model.finder.adapts:
+        dataset = None
+        if model.system.adapts_with_dataset or model.finder.adapts:
             if not corpus:
                 raise EarmarkError("this model retrains to adapt. Give its clips with --corpus.")
             before = model.notes.get("trained_with", {})
@@ -51,18 +51,18 @@ def adapt(
             reading = Reading(groups, before.get("annotated", False), rate, progress)
             # Wrong hits go where they went in training: to this class, or else to the corpus's.
             chosen: str | list[str] = "" if BACKGROUND in model.classes else []
-            material = stack.enter_context(
-                material_of(corpus, model.system, reading, noise, chosen)
+            dataset = stack.enter_context(
+                open_dataset(corpus, model.system, reading, noise, chosen)
             )
-            material = with_background_class(material, model.system)
-            if material.manifest.classes != model.classes:
+            dataset = with_background_class(dataset, model.system)
+            if dataset.manifest.classes != model.classes:
                 raise EarmarkError(
-                    f"the corpus has the classes {', '.join(material.manifest.classes)}, but the "
+                    f"the corpus has the classes {', '.join(dataset.manifest.classes)}, but the "
                     f"model has {', '.join(model.classes)}. Give the corpus that trained it."
                 )
-            material = replace(material, background=model.background)
+            dataset = replace(dataset, background=model.background)
         bar = Bar("Detector", 0, progress)
-        result = model.adapt(listen(sources, on_error), material, bar.update)
+        result = model.adapt(listen(sources, on_error), dataset, bar.update)
     if result.changed:
         files = (one.source for one in sources if isinstance(one.source, Path))
         result = result._replace(model=with_files_heard(result.model, files))

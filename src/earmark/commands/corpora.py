@@ -23,7 +23,7 @@ from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
 from earmark.errors import raise_all
 from earmark.methods.base import System
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.model.model import Model, require_classes
 from earmark.parallel import forked_map
 from earmark.scenes.copies import augmented_copy
@@ -166,13 +166,13 @@ def noise_files(noise: PathLike | None) -> list[list[Path]]:
 
 
 @contextmanager
-def material_of(
+def open_dataset(
     corpora: Corpora,
     system: System,
     reading: Reading,
     noise: PathLike | None,
     background: str | Sequence[str] | None = None,
-) -> Iterator[Material]:
+) -> Iterator[Dataset]:
     """All that `system` trains on. Only the training half of each noise is heard."""
     system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads, forked workers then share
     noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
@@ -203,4 +203,4 @@ def material_of(
             by_clip.append(own)
             bar.advance()
         by_copy = list(zip(*by_clip, strict=True))
-        yield Material(manifest, by_copy, signals, recordings, noises, background)
+        yield Dataset(manifest, by_copy, signals, recordings, noises, background)

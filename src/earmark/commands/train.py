@@ -4,7 +4,7 @@ from itertools import chain
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, material_of, noise_files, with_files_heard
+from earmark.commands.corpora import Corpora, Reading, noise_files, open_dataset, with_files_heard
 from earmark.commands.inputs import PathLike, require_writable
 from earmark.console import Bar
 from earmark.detection.base import LEAST_EFFORT, MOST_EFFORT
@@ -51,9 +51,9 @@ def train(
             )
         finding["effort"] = float(effort)
     reading = Reading(groups, annotated, rate, progress)
-    with material_of(corpus, system, reading, noise, background) as material:
+    with open_dataset(corpus, system, reading, noise, background) as dataset:
         model = train_model(
-            describe(system), finding, material, lambda stage: Bar(stage, 0, progress).update
+            describe(system), finding, dataset, lambda stage: Bar(stage, 0, progress).update
         )
     model = with_files_heard(model, chain(*noise_files(noise)))
     model.notes["trained_with"] = {

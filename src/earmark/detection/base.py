@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from earmark.arrays import Array, Signal
 from earmark.detection.events import Event
-from earmark.methods.material import Clips, Material
+from earmark.methods.dataset import Clips, Dataset
 from earmark.parallel import ALONE, Workers
 from earmark.scoring.events import Judgement
 
@@ -52,9 +52,7 @@ class Finder(ABC):
 
     seed: int = 0
 
-    def fit(
-        self, classifier: Classifier, material: Material, progress: Progress
-    ) -> dict[str, Check]:
+    def fit(self, classifier: Classifier, dataset: Dataset, progress: Progress) -> dict[str, Check]:
         """Learn, if there is anything to learn, and check each class that can be checked."""
         return {}
 
@@ -62,7 +60,7 @@ class Finder(ABC):
         self,
         classifier: Classifier,
         recordings: Iterable[Iterable[Signal]],
-        material: Material,
+        dataset: Dataset,
         progress: Progress,
     ) -> Readapted:
         """Learn a new place from its unlabelled `recordings`, leaving `self` as it is."""

@@ -8,7 +8,7 @@ from earmark.arrays import Array
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Folds
 from earmark.evaluation.scores import Scores, score_clips
-from earmark.methods.material import Clips, Material
+from earmark.methods.dataset import Clips, Dataset
 from earmark.model.model import Model
 from earmark.seeds import generator
 
@@ -32,7 +32,7 @@ def stream_halves(manifest: Manifest, rows: Array, order: str, seed: int) -> tup
 def score_adapting(
     models: Iterable[Model],
     split: Folds,
-    material: Material,
+    dataset: Dataset,
     heard: Clips,
     features: Clips,
     order: str,
@@ -45,7 +45,7 @@ def score_adapting(
         for scored, other in (halves, halves[::-1]):
             if len(scored):
                 recordings = ([heard[row]] for row in other.tolist())
-                adapted = model.adapt(recordings, material.clips(fold.train)).model
+                adapted = model.adapt(recordings, dataset.subset(fold.train)).model
                 values.append(score_clips(adapted, features, scored, split.trained.classes))
         parts.append((np.concatenate(halves), np.concatenate(values)))
     return Scores.gather(split, parts)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.corpus.splits import Fold
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.model.model import Model
 from earmark.storage.sheets import read_sheet, write_sheet
 
@@ -28,16 +28,16 @@ def fold_files(folders: Iterable[str], suffix: str) -> list[Path]:
 
 def write_part(
     folder: Path,
-    material: Material,
+    dataset: Dataset,
     folds: Sequence[Fold],
     part: tuple[int, int],
-    fit: Callable[[Material], Model],
+    fit: Callable[[Dataset], Model],
 ) -> None:
     """Fit and save this job's folds, and note what each model costs."""
     folder.mkdir()
     costs = []
     for stem, fold in folds_of_part(folds, part):
-        model = fit(material.clips(fold.train))
+        model = fit(dataset.subset(fold.train))
         model.save(folder / f"{stem}.earmark")
         costs.append(model.notes)
     write_sheet(folder / "cost.csv", costs, _COSTS)

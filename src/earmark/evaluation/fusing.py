@@ -10,15 +10,15 @@ from earmark.corpus.splits import Fold
 from earmark.evaluation.folders import folds_of_part
 from earmark.evaluation.scores import Scores
 from earmark.methods.base import System, training_of
+from earmark.methods.dataset import Dataset
 from earmark.methods.fusion import fuse
-from earmark.methods.material import Material
 from earmark.methods.spread import held_out_spread
 from earmark.storage.sheets import read_sheet, write_sheet
 
 
 def write_spreads(
     path: Path,
-    material: Material,
+    dataset: Dataset,
     folds: Sequence[Fold],
     part: tuple[int, int],
     untrained: Callable[[], System],
@@ -27,7 +27,7 @@ def write_spreads(
     """The spread of a system's scores in each fold of this job, from its training side alone."""
     rows = []
     for _, fold in folds_of_part(folds, part):
-        training = training_of(material.clips(fold.train))
+        training = training_of(dataset.subset(fold.train))
         rows.append({"fold": fold.name, "spread": held_out_spread(untrained, training, seed)})
     write_sheet(path, rows, ("fold", "spread"))
 

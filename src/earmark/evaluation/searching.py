@@ -8,7 +8,7 @@ from earmark.corpus.recordings import AnnotatedRecording
 from earmark.corpus.splits import Fold
 from earmark.errors import EarmarkError
 from earmark.evaluation.detections import Detections
-from earmark.methods.material import Clips
+from earmark.methods.dataset import Clips
 from earmark.model.model import Model
 from earmark.scenes.render import Renderer
 from earmark.scenes.trials import SceneMaker, Trial, recording_trial

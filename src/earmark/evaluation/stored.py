@@ -8,7 +8,7 @@ from earmark.corpus.manifest import Manifest
 from earmark.corpus.recordings import AnnotatedRecording
 from earmark.features.packing import Unpacked
 from earmark.features.settings import FrontEnd
-from earmark.methods.material import Clips, Material
+from earmark.methods.dataset import Clips, Dataset
 from earmark.scenes.noise import Noise
 from earmark.storage.ragged import Ragged
 
@@ -27,10 +27,10 @@ def stored_material(
     audio: str | None = None,
     recordings: Sequence[AnnotatedRecording] = (),
     noises: Sequence[str] = (),
-) -> Material:
+) -> Dataset:
     """`copies` has features for each copy of the corpus. A classifier needs nothing after it."""
     clips = Manifest.load(manifest)
-    return Material(
+    return Dataset(
         clips,
         copies,
         Ragged(audio) if audio else (),

@@ -9,13 +9,13 @@ from earmark.corpus.splits import Folds
 from earmark.evaluation.folders import fold_files, folds_of_part
 from earmark.evaluation.scores import Scores, score_clips
 from earmark.methods.base import Clips, System
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.model.model import Model
 
 
 def write_fold_scores(
     folder: Path,
-    material: Material,
+    material: Dataset,
     split: Folds,
     part: tuple[int, int],
     untrained: Callable[[], System],
@@ -24,7 +24,7 @@ def write_fold_scores(
     """Train each fold of this job once, and keep its scores in each of the conditions `tests`."""
     folder.mkdir()
     for stem, fold in folds_of_part(split.folds, part):
-        model = Model(untrained().fit_material(material.clips(fold.train)))
+        model = Model(untrained().fit_dataset(material.subset(fold.train)))
         scores = {
             test: score_clips(model, features, fold.test, split.trained.classes)
             for test, features in tests.items()

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from earmark.arrays import Array, Signal
 from earmark.errors import EarmarkError, unknown
 from earmark.features.settings import FrontEnd
-from earmark.methods.material import Clips as Clips
-from earmark.methods.material import Material
+from earmark.methods.dataset import Clips as Clips
+from earmark.methods.dataset import Dataset
 
 _BATCH = 128
 
@@ -55,7 +55,7 @@ class System(ABC):
     finder: ClassVar[str] = "energy"  # unless another is asked for
     describes_proposals: ClassVar[bool] = False  # its features serve a second stage
     adapts_to: ClassVar[Literal["events", "audio"] | None] = None  # what long recordings give it
-    adapts_with_material: ClassVar[bool] = False
+    adapts_with_dataset: ClassVar[bool] = False
     figures: ClassVar[str | None] = None  # a module with `figures(system, signal, label)`
 
     front_end: FrontEnd = field(default_factory=FrontEnd)
@@ -86,8 +86,8 @@ class System(ABC):
         self._fit(Examples(clips, targets, groups, originals))
         return self
 
-    def fit_material(self, material: Material) -> Self:
-        return self.fit(*training_of(material))
+    def fit_dataset(self, dataset: Dataset) -> Self:
+        return self.fit(*training_of(dataset))
 
     @abstractmethod
     def _fit(self, examples: Examples) -> None: ...
@@ -109,8 +109,8 @@ class System(ABC):
         for batch in batches(clips, _BATCH):
             yield from self.decision_function(batch)
 
-    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
-        """Learn from unlabelled sounds of a new place. `material` is what it was trained on."""
+    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
+        """Learn from unlabelled sounds of a new place. `dataset` is what it was trained on."""
         return Adaptation(None, "this method cannot adapt. Train with --method robust.")
 
     def score(self, clips: Clips, labels: ArrayLike) -> float:
@@ -142,10 +142,10 @@ class System(ABC):
         vars(self).update({name: array for name, array in learned.items() if name[-1] == "_"})
 
 
-def training_of(material: Material) -> Training:
+def training_of(dataset: Dataset) -> Training:
     """Every copy of every clip."""
-    columns = (material.labels, material.groups, np.arange(len(material)))
-    return Training(material.features(), *(np.tile(one, len(material.copies)) for one in columns))
+    columns = (dataset.labels, dataset.groups, np.arange(len(dataset)))
+    return Training(dataset.features(), *(np.tile(one, len(dataset.copies)) for one in columns))
 
 
 def one_row_each(clips: Clips, width: int | None = None) -> Array:

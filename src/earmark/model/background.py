@@ -10,7 +10,7 @@ from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
 from earmark.errors import EarmarkError
 from earmark.methods.base import System
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.parallel import forked_map
 from earmark.scenes.copies import augmented_copy
 from earmark.scenes.distractors import distractors
@@ -21,24 +21,24 @@ _CLIPS = 120
 _LONGEST_USUAL_SECONDS = 30
 
 
-def with_background_class(material: Material, system: System) -> Material:
-    """The same material if it has two classes, or else with generated sounds and noise as one.
+def with_background_class(dataset: Dataset, system: System) -> Dataset:
+    """The same dataset if it has two classes, or else with generated sounds and noise as one.
 
     A few verdicts do not stand for all else that is heard, so they never count as a second class.
     """
-    manifest = material.manifest
+    manifest = dataset.manifest
     if len({clip.label for clip in manifest.clips if not clip.verdict}) > 1:
-        return material
+        return dataset
     if manifest.classes == [BACKGROUND]:
         raise EarmarkError("the corpus holds nothing but background. Add clips of an event.")
     seconds = manifest.column("seconds")
-    if np.median(seconds) > _LONGEST_USUAL_SECONDS and not material.recordings:
+    if np.median(seconds) > _LONGEST_USUAL_SECONDS and not dataset.recordings:
         raise EarmarkError(
             f"{manifest.clips[0].path} and most other files last over {_LONGEST_USUAL_SECONDS} s, "
             "too long for clips of one sound. Cut the events out, or give each file a label file."
         )
 
-    sounds, noises = distractors(), [*material.noises, *textures()]
+    sounds, noises = distractors(), [*dataset.noises, *textures()]
 
     def make(number: int) -> tuple[Array, ...]:
         rng = generator(system.seed, "background class", number)
@@ -48,8 +48,8 @@ def with_background_class(material: Material, system: System) -> Material:
             sound = sounds[rng.integers(len(sounds))][: max(length, SAMPLE_RATE)]
         signal = at_standard_level(sound)
         altered = (
-            augmented_copy(signal, f"generated {number}", copy, material.noises, system.seed).signal
-            for copy in range(1, len(material.copies))
+            augmented_copy(signal, f"generated {number}", copy, dataset.noises, system.seed).signal
+            for copy in range(1, len(dataset.copies))
         )
         return signal, *(system.extract(one) for one in (signal, *altered))
 
@@ -59,9 +59,9 @@ def with_background_class(material: Material, system: System) -> Material:
     group = "generated " if manifest.grouped else OWN_GROUP
     clips = [replace(like, hash="", group=f"{group}{number}") for number in range(_CLIPS)]
     return replace(
-        material,
+        dataset,
         manifest=Manifest([*manifest.clips, *clips]),
-        copies=[[*own, *more] for own, more in zip(material.copies, copies, strict=True)],
-        signals=[*material.signals, *signals],
-        background=sorted({*material.background, BACKGROUND}),
+        copies=[[*own, *more] for own, more in zip(dataset.copies, copies, strict=True)],
+        signals=[*dataset.signals, *signals],
+        background=sorted({*dataset.background, BACKGROUND}),
     )

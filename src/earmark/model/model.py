@@ -19,7 +19,7 @@ from earmark.detection.registry import FORMAT_1_FINDER, build_finder, describe_f
 from earmark.detection.sampling import sample_sounds
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.methods.base import Clips, System
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.registry import build, describe
 from earmark.model.calibration import DEFAULT_THRESHOLD, calibration, softmax
 from earmark.model.thresholds import check_note, chosen_threshold, clips_note
@@ -105,21 +105,21 @@ class Model:
     def adapt(
         self,
         recordings: Iterable[Iterable[Signal]],
-        material: Material | None = None,
+        dataset: Dataset | None = None,
         progress: Progress = lambda *_: None,
     ) -> Adapted:
-        """Learn from unlabelled streams of a new place. `material` is what it was trained on."""
+        """Learn from unlabelled streams of a new place. `dataset` is what it was trained on."""
         adapted, of_finder = self, ""
-        if material is not None:
+        if dataset is not None:
             finder, of_finder, checks, recordings = self.finder.adapt(
-                self, recordings, material, progress
+                self, recordings, dataset, progress
             )
             if finder:
                 adapted = replace(self, finder=finder).checked_by(checks)
         heard = sample_sounds(recordings, events_only=self.system.adapts_to == "events")
         if self.system.adapts_to and not heard:
             return Adapted(self, False, "Declined: the recordings hold no sound to learn from.")
-        system, message, held_out = self.system.adapt(heard, material)
+        system, message, held_out = self.system.adapt(heard, dataset)
         if system is not None:
             adapted = replace(adapted, system=system)
             if held_out:

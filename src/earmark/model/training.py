@@ -1,4 +1,4 @@
-"""From training material to a model."""
+"""From a training set to a model."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from earmark.corpus.folds import inner_folds
 from earmark.corpus.splits import cross_validation, unchecked
 from earmark.detection.base import Progress
 from earmark.detection.registry import FinderSpec, build_finder
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.registry import Spec, build
 from earmark.model.background import with_background_class
 from earmark.model.model import Model
@@ -18,47 +18,47 @@ from earmark.scoring.bootstrap import GroupBootstrap
 from earmark.scoring.clips import ClipTally
 
 
-def fit_classifier(spec: Spec, material: Material) -> Model:
+def fit_classifier(spec: Spec, dataset: Dataset) -> Model:
     """A model that labels clips as `train_model`'s does, without the cost of calibrating it."""
-    system = build(spec).fit_material(material)
-    vectors, operations = system.cost(float(np.mean([len(clip) for clip in material.copies[0]])))
+    system = build(spec).fit_dataset(dataset)
+    vectors, operations = system.cost(float(np.mean([len(clip) for clip in dataset.copies[0]])))
     notes = {"support_vectors": vectors, "multiply_adds": round(operations)}
-    return Model(system, background=list(material.background), notes=notes)
+    return Model(system, background=list(dataset.background), notes=notes)
 
 
 def train_model(
     spec: Spec,
     finding: FinderSpec,
-    material: Material,
+    dataset: Dataset,
     progress: Callable[[str], Progress] = lambda _: lambda *_: None,
 ) -> Model:
     """What ships: `earmark train`, the deploy rule and event experiments all call this.
 
     `progress` is given the name of each stage, and returns what to tell of its steps.
     """
-    complete = with_background_class(material, build(spec))
+    complete = with_background_class(dataset, build(spec))
     model = _calibrated_classifier(spec, complete, progress("Classifier"))
-    model.notes |= _description(material) | {"generated_background": complete is not material}
+    model.notes |= _description(dataset) | {"generated_background": complete is not dataset}
     model.finder = build_finder(finding)
-    checks = model.finder.fit(model, material, progress("Detector"))
+    checks = model.finder.fit(model, dataset, progress("Detector"))
     return model.checked_by(checks) if model.finder.adapts else model
 
 
-def _calibrated_classifier(spec: Spec, material: Material, progress: Progress) -> Model:
-    manifest, seed = material.manifest, spec["seed"]
-    folds = cross_validation(manifest, inner_folds(material.labels, material.groups, seed))
-    model = fit_classifier(spec, material)
+def _calibrated_classifier(spec: Spec, dataset: Dataset, progress: Progress) -> Model:
+    manifest, seed = dataset.manifest, spec["seed"]
+    folds = cross_validation(manifest, inner_folds(dataset.labels, dataset.groups, seed))
+    model = fit_classifier(spec, dataset)
     progress(1, len(folds) + 1)
-    scores = np.full((len(material.copies), len(material), len(model.classes)), np.nan)
+    scores = np.full((len(dataset.copies), len(dataset), len(model.classes)), np.nan)
     for done, fold in enumerate(folds, 2):
-        inner = fit_classifier(spec, material.clips(fold.train))
-        held = inner.system.decision_function(material.clips(fold.test).features())
+        inner = fit_classifier(spec, dataset.subset(fold.train))
+        held = inner.system.decision_function(dataset.subset(fold.test).features())
         held = over_classes(held, inner.classes, model.classes)
         scores[:, fold.test] = held.reshape(len(scores), len(fold.test), -1)
         progress(done, len(folds) + 1)
 
     checked = ~np.isnan(scores[0, :, 0])
-    scores, targets = scores[:, checked], np.searchsorted(model.classes, material.labels[checked])
+    scores, targets = scores[:, checked], np.searchsorted(model.classes, dataset.labels[checked])
     estimate = {}
     if checked.any():
         # A clip weighs as much as all of its copies, so that quiet rooms count too.
@@ -68,7 +68,7 @@ def _calibrated_classifier(spec: Spec, material: Material, progress: Progress) -
         model = model.calibrated_on(
             np.concatenate(scores), np.tile(targets, len(scores)), weights.ravel()
         )
-        estimate = _estimate(scores[0], targets, material.groups[checked], seed)
+        estimate = _estimate(scores[0], targets, dataset.groups[checked], seed)
     model.notes |= {
         "folds": len(folds),
         "estimate": estimate,
@@ -84,13 +84,13 @@ def over_classes(scores: Array, own: Sequence[str], classes: Sequence[str]) -> A
     return wide
 
 
-def _description(material: Material) -> dict[str, Any]:
-    manifest = material.manifest
+def _description(dataset: Dataset) -> dict[str, Any]:
+    manifest = dataset.manifest
     return {
         "clips": len(manifest),
         "grouped": manifest.grouped,
         "in_blocks": manifest.in_blocks,
-        "annotated_seconds": round(sum(one.seconds for one in material.recordings), 1),
+        "annotated_seconds": round(sum(one.seconds for one in dataset.recordings), 1),
         "heard": sorted({key for clip in manifest.clips for key in (clip.hash, clip.source)}),
     }
 

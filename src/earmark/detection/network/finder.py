@@ -22,7 +22,7 @@ from earmark.detection.events import Event
 from earmark.detection.network import verifier
 from earmark.detection.network.proposals import FrameNetwork, Proposal, Proposer
 from earmark.detection.network.timing import Timing
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.parallel import ALONE, Workers
 from earmark.scenes.noise import Noise
 from earmark.storage.arrays import prefixed, under
@@ -41,22 +41,20 @@ class Network(Finder):
 
     effort: Annotated[float, Interval(ge=LEAST_EFFORT, le=MOST_EFFORT)] = 1.0
 
-    def fit(
-        self, classifier: Classifier, material: Material, progress: Progress
-    ) -> dict[str, Check]:
-        return self._learn(verifier.describer(classifier), material, (), progress)
+    def fit(self, classifier: Classifier, dataset: Dataset, progress: Progress) -> dict[str, Check]:
+        return self._learn(verifier.describer(classifier), dataset, (), progress)
 
     def _learn(
         self,
         describe: verifier.Describer,
-        material: Material,
+        dataset: Dataset,
         false_alarms: Sequence[Signal],
         progress: Progress,
     ) -> dict[str, Check]:
         from earmark.detection.network.sources import sources_of
         from earmark.detection.network.training import Trainer  # detection needs no JAX
 
-        sources = sources_of(material, false_alarms, self.seed)
+        sources = sources_of(dataset, false_alarms, self.seed)
         trained = Trainer(sources, self.seed, self.effort).train(describe, progress)
         self.classes = sources.classes
         self.network, self.classifier, self.coefficients, checks = trained
@@ -66,7 +64,7 @@ class Network(Finder):
         self,
         classifier: Classifier,
         recordings: Iterable[Iterable[Signal]],
-        material: Material,
+        dataset: Dataset,
         progress: Progress,
     ) -> Readapted:
         """Train afresh with the place's background and false alarms, unless that loses events."""
@@ -78,10 +76,10 @@ class Network(Finder):
         seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
         if seconds < _LEAST_BACKGROUND_SECONDS:
             return Readapted(None, _TOO_LITTLE, {}, heard)
-        noises = [*material.noises, *(Noise([stretch]) for stretch in place.backgrounds)]
+        noises = [*dataset.noises, *(Noise([stretch]) for stretch in place.backgrounds)]
         adapted = replace(self)
         checks = adapted._learn(
-            describe, replace(material, noises=noises), place.false_alarms, progress
+            describe, replace(dataset, noises=noises), place.false_alarms, progress
         )
         if share_still_found(adapted, describe, place) < 0.5:
             return Readapted(None, _HARMFUL, {}, heard)

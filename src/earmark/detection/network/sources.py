@@ -1,4 +1,4 @@
-"""A finder's training material, divided into a side to learn from and a side to check on."""
+"""A finder's dataset, split into a training side and a held-out side."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from earmark.corpus.recordings import AnnotatedRecording, Annotation
 from earmark.corpus.verdicts import WRONG
 from earmark.features.bands import centroid
 from earmark.features.envelope import sounding_spans
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.parallel import ordered_map
 from earmark.scenes.distractors import distractors, surroundings
 from earmark.scenes.mixing import Mixer, Scene
@@ -53,28 +53,28 @@ class Sources:
     everything: Mixer
 
 
-def sources_of(material: Material, false_alarms: Sequence[Array], seed: int) -> Sources:
+def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> Sources:
     """`false_alarms` are more clips that are no event."""
-    rng, labels = generator(seed, "finder", "sides"), material.labels
-    classes = [label for label in material.manifest.classes if label not in material.background]
+    rng, labels = generator(seed, "finder", "sides"), dataset.labels
+    classes = [label for label in dataset.manifest.classes if label not in dataset.background]
     recorded = np.isin(
-        material.manifest.column("source"), [one.source for one in material.recordings]
+        dataset.manifest.column("source"), [one.source for one in dataset.recordings]
     )
-    generated = material.manifest.column("path") == GENERATED  # the mixer makes its own
+    generated = dataset.manifest.column("path") == GENERATED  # the mixer makes its own
     # A background class has no threshold to check, but its clips must be new to the check too.
-    held = held_out_groups(labels, material.groups, rng)
-    is_held = np.isin(material.groups, held)
+    held = held_out_groups(labels, dataset.groups, rng)
+    is_held = np.isin(dataset.groups, held)
     samples = [
         rng.permutation(np.flatnonzero(labels == label))[:_MEASURED_CLIPS] for label in classes
     ]
     spread = np.median(
-        [np.log([centroid(material.signals[row]) for row in rows]).std() for rows in samples]
+        [np.log([centroid(dataset.signals[row]) for row in rows]).std() for rows in samples]
     )
     speed_range = float(np.clip(2 * spread, *_SPEED_RANGES))
 
     def mixer(rows: Array, noises: Sequence[Noise], turns: Array) -> Mixer:
         def clips(chosen: Array) -> Selection:
-            return Selection(material.signals, np.flatnonzero(chosen & rows & ~recorded))
+            return Selection(dataset.signals, np.flatnonzero(chosen & rows & ~recorded))
 
         more, *banks = (
             Selection(bank, np.flatnonzero(np.resize(turns, len(bank))))
@@ -82,26 +82,26 @@ def sources_of(material: Material, false_alarms: Sequence[Array], seed: int) -> 
         )
         by_class = {label: own for label in classes if len(own := clips(labels == label))}
         others = Joined(clips(~np.isin(labels, classes) & ~generated), more)
-        wrong_hits = clips(material.manifest.column("verdict") == WRONG)
+        wrong_hits = clips(dataset.manifest.column("verdict") == WRONG)
         return Mixer(by_class, others, noises, banks[0], banks[1], speed_range, wrong_hits)
 
     def durations(row: int) -> list[float]:
         if recorded[row]:
-            return [material.manifest.clips[row].seconds]
-        spans = sounding_spans(material.signals[row])
+            return [dataset.manifest.clips[row].seconds]
+        spans = sounding_spans(dataset.signals[row])
         return [(end - start) / SAMPLE_RATE for start, end, loud in spans if loud]
 
     turns = np.arange(_HELD_ONE_IN) == 0
-    noises, excerpts = _split_noises(material.noises, rng), _excerpts(material, classes, rng)
+    noises, excerpts = _split_noises(dataset.noises, rng), _excerpts(dataset, classes, rng)
     return Sources(
         classes,
         int(np.isin(labels, classes).sum()),
         [[seconds for row in rows for seconds in durations(row)] for rows in samples],
-        [gap for one in material.recordings for gap in _gaps(one.events)],
+        [gap for one in dataset.recordings for gap in _gaps(one.events)],
         float(recorded[np.isin(labels, classes)].mean()),
         Side(mixer(~is_held, noises[0], ~turns), [one for at, one in excerpts if at not in held]),
         Side(mixer(is_held, noises[1], turns), [one for at, one in excerpts if at in held]),
-        mixer(np.ones(len(labels), bool), material.noises, np.ones(1, bool)),
+        mixer(np.ones(len(labels), bool), dataset.noises, np.ones(1, bool)),
     )
 
 
@@ -149,28 +149,26 @@ def _split_noises(
 
 
 def _excerpts(
-    material: Material, classes: Sequence[str], rng: np.random.Generator
+    dataset: Dataset, classes: Sequence[str], rng: np.random.Generator
 ) -> list[tuple[str, Excerpt]]:
     """A bounded sample of the recordings, with each excerpt's group. Rare classes come first."""
     pieces = [
         (index, number, annotations)
-        for index, recording in enumerate(material.recordings)
+        for index, recording in enumerate(dataset.recordings)
         for number, annotations in enumerate(_annotations_by_excerpt(recording, classes))
     ]
-    rarity = {label: 1 / np.count_nonzero(material.labels == label) for label in classes}
+    rarity = {label: 1 / np.count_nonzero(dataset.labels == label) for label in classes}
     worth = np.array([sum(rarity.get(one.label, 0) for one in own) for *_, own in pieces])
-    seconds = (
-        np.array([_excerpt_length(material.recordings[at]) for at, *_ in pieces]) / SAMPLE_RATE
-    )
+    seconds = np.array([_excerpt_length(dataset.recordings[at]) for at, *_ in pieces]) / SAMPLE_RATE
     order = np.argsort(rng.exponential(size=len(pieces)) / np.where(worth > 0, worth, 1))
-    chosen: list[dict[int, tuple[list[Annotation], float]]] = [{} for _ in material.recordings]
+    chosen: list[dict[int, tuple[list[Annotation], float]]] = [{} for _ in dataset.recordings]
     for alike in (order[worth[order] > 0], order[worth[order] == 0]):
         kept = alike[np.cumsum(seconds[alike]) <= _MOST_SECONDS]
         for index, number, annotations in (pieces[at] for at in kept):
             chosen[index][number] = annotations, seconds[alike].sum() / seconds[kept].sum()
 
     def read(index: int) -> list[tuple[str, Excerpt]]:
-        recording, wanted = material.recordings[index], chosen[index]
+        recording, wanted = dataset.recordings[index], chosen[index]
         signals = regroup(recording.blocks(), _excerpt_length(recording))
         return [
             (recording.group, Excerpt(Scene(signal.copy(), wanted[number][0]), wanted[number][1]))

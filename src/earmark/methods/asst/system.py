@@ -15,7 +15,7 @@ from earmark.methods.asst import proximal
 from earmark.methods.asst.fisher import discriminative_filter, equal_length_subbands, fisher_ratio
 from earmark.methods.asst.groupings import Grouping, best_grouping
 from earmark.methods.base import Adaptation, Clips, Examples, System, batches
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 
 
 class _Node(NamedTuple):
@@ -105,7 +105,7 @@ class Asst(System):
                 moments += proximal.moments(chosen, self.sides_[:, ready])
                 accepted[ready] += 1
 
-    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
+    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
         """Self-train, and keep what was learned. Nothing checks that it helped."""
         moments, accepted = self.moments_.copy(), np.zeros(len(self.classes_), int)
         clips = (self.extract(signal) for signal in heard)

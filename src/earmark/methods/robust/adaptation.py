@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import Background, learn_background
 from earmark.scenes.noise import Noise, add_noise
@@ -50,7 +50,7 @@ class _Place:
     background: Array
 
 
-def adapt_robust(system: Robust, labelled: Material, unlabelled: Sequence[Signal]) -> Outcome:
+def adapt_robust(system: Robust, labelled: Dataset, unlabelled: Sequence[Signal]) -> Outcome:
     """Teach a copy of `system` the labelled clips in the place's noise, and its surest events.
 
     The same steps are first rehearsed on a model that has not seen some of the labelled groups.
@@ -73,7 +73,7 @@ def adapt_robust(system: Robust, labelled: Material, unlabelled: Sequence[Signal
     mixes = _describe(
         system, [_mix(labelled.signals[row], background.noise, rng) for row in rows.tolist()]
     )
-    stand_in = replace(system).fit_material(labelled.clips(np.flatnonzero(~held)))
+    stand_in = replace(system).fit_dataset(labelled.subset(np.flatnonzero(~held)))
     features = labelled.features()
     anchors = rng.permutation(len(features))[:_ANCHORS]
     lesson = np.concatenate([mixes, [features[row] for row in anchors.tolist()]])

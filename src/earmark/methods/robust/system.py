@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Interval
 
 from earmark.arrays import Array, Signal
 from earmark.methods.base import Adaptation, Clips, Examples, System, one_row_each
-from earmark.methods.material import Material
+from earmark.methods.dataset import Dataset
 from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
 from earmark.methods.robust.stability import stable_directions
 from earmark.seeds import generator
@@ -32,7 +32,7 @@ class Robust(System):
     trains_augmented = True
     finder = "network"
     adapts_to = "audio"
-    adapts_with_material = True
+    adapts_with_dataset = True
 
     gamma: Annotated[float, Gt(0)] = 0.5  # for points whose mean squared norm is 1
     ridge: Annotated[float, Gt(0)] = 0.15
@@ -82,11 +82,11 @@ class Robust(System):
         total = self._regressions[0](whole) + self._regressions[1](stable)
         return np.asarray((total + self.bias_) / 2)
 
-    def adapt(self, heard: Sequence[Signal], material: Material | None) -> Adaptation:
+    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
         from earmark.methods.robust.adaptation import adapt_robust  # scoring needs none of it
 
-        assert material is not None
-        found = adapt_robust(self, material, heard)
+        assert dataset is not None
+        found = adapt_robust(self, dataset, heard)
         if not found.accepted:
             return Adaptation(None, found.reason)
         message = (

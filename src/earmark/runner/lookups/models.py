@@ -50,7 +50,7 @@ class ModelLookups(FeatureLookups):
             }
         )
 
-    def material(self, w: Wildcards) -> dict[str, Any]:
+    def dataset(self, w: Wildcards) -> dict[str, Any]:
         """All that a detector trains on."""
         with stopping_on_bad_input():
             self._plan.systems.require_storable(self._training(w)[0], "be deployed")

@@ -1,4 +1,4 @@
-"""All that training may hear."""
+"""The training set: clips, their features, annotated recordings and noises."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,8 @@ Clips = Sequence[Array]
 
 
 @dataclass(frozen=True)
-class Material:
-    """Audio and features are read on demand, so taking a part of it costs nothing."""
+class Dataset:
+    """Audio and features are read on demand, so a subset costs nothing."""
 
     manifest: Manifest  # of the clips, with those cut from the recordings
     copies: Sequence[Clips]  # each clip's features, then those of each augmented copy of it
@@ -37,10 +37,10 @@ class Material:
         return self.manifest.groups
 
     def features(self) -> list[Array]:
-        """Those of every clip, a copy at a time."""
+        """Every clip's features, then those of each augmented copy of the corpus in turn."""
         return [copy[row] for copy in self.copies for row in range(len(self))]
 
-    def clips(self, rows: Array) -> "Material":
+    def subset(self, rows: Array) -> "Dataset":
         """Just these clips, and the recordings of their groups: one side of a split."""
         manifest = Manifest([self.manifest.clips[row] for row in rows.tolist()])
         groups = set(np.unique(manifest.groups).tolist())
