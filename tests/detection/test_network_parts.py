@@ -9,7 +9,7 @@ from earmark.detection.bouts import bouts
 from earmark.detection.events import Event
 from earmark.detection.network import logits
 from earmark.detection.network.architecture import DELAY, StreamingNetwork, forward, initial_weights
-from earmark.detection.network.hills import Hills
+from earmark.detection.network.peaks import PeakPicker
 from earmark.detection.network.proposals import FrameNetwork, Proposer
 from earmark.detection.network.sources import held_out_groups
 from earmark.detection.network.timing import Timing, core_of
@@ -98,20 +98,20 @@ def test_proposals_lie_within_a_stream_of_any_length(length):
 
 
 @given(st.lists(st.sampled_from([0, 0.03, 0.1, 0.3, 0.6, 1]), max_size=60), st.integers(0, 60))
-def test_hills_cover_all_sure_frames_once_and_keep_their_promise(activity, cut):
-    hills, cores, activity = Hills(longest=7), [], np.array(activity, float).reshape(-1, 1)
+def test_peaks_cover_all_sure_frames_once_and_never_begin_before_earliest(activity, cut):
+    picker, cores, activity = PeakPicker(longest=7), [], np.array(activity, float).reshape(-1, 1)
     for part in np.split(activity, [cut]):
-        promised = hills.earliest
-        cores += (new := list(hills.advance(part)))
+        promised = picker.earliest
+        cores += (new := list(picker.advance(part)))
         assert all(core.start >= promised for core in new)
-    frames = [at for core in [*cores, *hills.finish()] for at in range(core.start, core.end)]
+    frames = [at for core in [*cores, *picker.finish()] for at in range(core.start, core.end)]
     assert frames == sorted(set(frames))
     assert set(np.flatnonzero(activity == 1)) <= set(frames) <= set(np.flatnonzero(activity > 0.05))
 
 
 def test_a_long_faint_lead_in_does_not_dilute_an_event():
     activity = np.r_[np.full(500, 0.13), np.full(15, 0.95), 0].reshape(-1, 1)
-    *_, core = Hills(longest=312).advance(activity)
+    *_, core = PeakPicker(longest=312).advance(activity)
     assert (core.start, core.end, core.continues) == (500, 515, False)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.stream import cut
 from earmark.detection.network.architecture import DELAY
-from earmark.detection.network.hills import Core, Hills
 from earmark.detection.network.logits import Logits
+from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
 from earmark.features.bands import STEP
 from earmark.parallel import ALONE, Workers
@@ -55,7 +55,7 @@ class Proposer:
         bank, weights, timing = network
         self._timing = timing
         self._logits = Logits(bank, weights, timing.hop)
-        self._hills = Hills(round(timing.longest * SAMPLE_RATE / timing.frame))
+        self._peaks = PeakPicker(round(timing.longest * SAMPLE_RATE / timing.frame))
         self._classes = len(weights[-1]) // 2
         widths, reach = np.array(timing.smoothing), max(timing.smoothing) // 2
         self._smoother = (np.abs(np.arange(-reach, reach + 1))[:, None] <= widths // 2) / widths
@@ -76,9 +76,9 @@ class Proposer:
             self._remember(arrived.samples)
             yield from map(self._proposal, self._cores(logits))
             if arrived.last:
-                yield from map(self._proposal, self._hills.finish())
+                yield from map(self._proposal, self._peaks.finish())
             else:
-                yield self._timing.event_around(self._seconds(self._hills.earliest), np.inf)[0]
+                yield self._timing.event_around(self._seconds(self._peaks.earliest), np.inf)[0]
 
     def _runs(self, blocks: Iterable[Signal]) -> Iterator[tuple[_Arrived, Signal]]:
         """Runs of whole steps for the network, as soon as the stream holds them."""
@@ -109,7 +109,7 @@ class Proposer:
         activity = np.asarray(sum(parts))
         first, self._frames = self._frames, self._frames + len(fresh)
         last = -(-self._length // self._timing.frame)
-        return self._hills.advance(activity[max(0, -first) : max(0, last - first)])
+        return self._peaks.advance(activity[max(0, -first) : max(0, last - first)])
 
     def _proposal(self, core: Core) -> Proposal:
         timing = self._timing

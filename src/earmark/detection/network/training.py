@@ -11,12 +11,12 @@ from earmark.detection.base import Check, Progress
 from earmark.detection.network import verifier
 from earmark.detection.network.architecture import initial_weights
 from earmark.detection.network.batches import Batches, Example, example_of
-from earmark.detection.network.checking import HeldOut
 from earmark.detection.network.fitting import fit
-from earmark.detection.network.hearing import Heard, Listener
+from earmark.detection.network.labelling import LabelledScene, ProposalLabeller
 from earmark.detection.network.proposals import FrameNetwork
 from earmark.detection.network.sources import Side, Sources
 from earmark.detection.network.timing import Timing
+from earmark.detection.network.validation import HeldOut
 from earmark.features.bands import LEVELS, mel_bank
 from earmark.methods.robust.system import Robust
 from earmark.parallel import forked_map
@@ -65,7 +65,9 @@ class Trainer:
         weights = self._descend(weights, batches, "training", _STEPS, 1.0)
         progress(2, _STAGES)
 
-        listener = Listener(self._classes, FrameNetwork(bank, weights, self._timing), describe)
+        listener = ProposalLabeller(
+            self._classes, FrameNetwork(bank, weights, self._timing), describe
+        )
         heard = [
             *self._hear_recorded(listener, training, checking=False),
             *self._hear_moved(listener, training),
@@ -124,36 +126,38 @@ class Trainer:
         return fit(weights, drawn, self._scaled(steps), pace)
 
     def _hear_mixed(
-        self, listener: Listener, side: Side, count: int, checking: bool
-    ) -> list[Heard]:
-        def hear(rng: Random) -> Heard:
+        self, listener: ProposalLabeller, side: Side, count: int, checking: bool
+    ) -> list[LabelledScene]:
+        def hear(rng: Random) -> LabelledScene:
             eventful = rng.random() > _UNEVENTFUL_SHARE / max(1, len(side.mixer.clips)) ** 0.7
-            return listener.hear(side.mixer.scene(rng, eventful), rng, checking)
+            return listener.label(side.mixer.scene(rng, eventful), rng, checking)
 
         use = "held" if checking else "training"
         return list(self._draws(hear, count if side.mixer.clips else count / 10, use, "proposals"))
 
-    def _hear_recorded(self, listener: Listener, side: Side, checking: bool) -> list[Heard]:
-        def hear(number: int) -> Heard:
+    def _hear_recorded(
+        self, listener: ProposalLabeller, side: Side, checking: bool
+    ) -> list[LabelledScene]:
+        def hear(number: int) -> LabelledScene:
             scene, stands_for = side.excerpts[number]
-            heard = listener.hear(scene, generator(self._seed, "excerpt", number), checking)
+            heard = listener.label(scene, generator(self._seed, "excerpt", number), checking)
             return heard._replace(stands_for=stands_for)
 
         return list(forked_map(hear, len(side.excerpts)))
 
-    def _hear_moved(self, listener: Listener, side: Side) -> list[Heard]:
+    def _hear_moved(self, listener: ProposalLabeller, side: Side) -> list[LabelledScene]:
         """The network hardly errs on its own recordings, so they are disguised to find errors."""
 
-        def hear(rng: Random) -> Heard:
+        def hear(rng: Random) -> LabelledScene:
             excerpt = side.excerpts[int(rng.integers(len(side.excerpts)))]
-            return listener.hear(side.mixer.moved(excerpt.scene, rng), rng)
+            return listener.label(side.mixer.moved(excerpt.scene, rng), rng)
 
         if not side.excerpts:
             return []
         seconds = np.mean([excerpt.scene.seconds for excerpt in side.excerpts])
         return list(self._draws(hear, min(_MOST_MOVED, float(_MOVED_SECONDS / seconds)), "moved"))
 
-    def _classifier(self, heard: Sequence[Heard]) -> Robust | None:
+    def _classifier(self, heard: Sequence[LabelledScene]) -> Robust | None:
         rows = [row for one in heard for row in one.rows]
         if len({row.target for row in rows}) < 2:
             return None

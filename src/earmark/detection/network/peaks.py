@@ -22,13 +22,13 @@ class Core(NamedTuple):
 
 
 @dataclass
-class _Hill:
+class _Peak:
     continues: bool = False
     peak: float = 0.0
     frames: list[list[float]] = field(default_factory=list)
 
 
-class Hills:
+class PeakPicker:
     """A core is a hill of one class's activity, from half of its peak to half of its peak.
 
     No threshold plays a part, so none can move an event.
@@ -37,7 +37,7 @@ class Hills:
     def __init__(self, longest: int) -> None:
         self._longest = longest
         self._now = 0
-        self._open: dict[int, _Hill] = {}
+        self._open: dict[int, _Peak] = {}
         self._valleys: dict[int, float] = {}  # the lowest activity since a class's last hill
 
     def advance(self, activity: Array) -> Iterator[Core]:
@@ -62,9 +62,9 @@ class Hills:
                         self._valleys[target] = level
                         if fallen:
                             continue
-                        hill = self._open[target] = _Hill(continues=True)
+                        hill = self._open[target] = _Peak(continues=True)
                 elif self._rises(target, level):
-                    hill = self._open[target] = _Hill()
+                    hill = self._open[target] = _Peak()
                 else:
                     continue
                 hill.frames.append(frame)

@@ -12,7 +12,7 @@ _FIRMNESS = np.array([8.0, 1.0, 1.0, 2.0])
 _OFFSET_FIRMNESS, _CLASS_FIRMNESS = 0.5, 4.0
 
 
-def weigh(
+def fit_cue_weights(
     cues: Array, targets: Array, right: Array, weights: Array, classes: int, alone: bool
 ) -> tuple[Array, float]:
     """The coefficients that `verifier.probabilities` takes, and their loss.

@@ -8,9 +8,9 @@ import numpy as np
 from earmark.arrays import Array
 from earmark.detection.base import Check
 from earmark.detection.network import verifier
-from earmark.detection.network.hearing import Heard
+from earmark.detection.network.labelling import LabelledScene
+from earmark.detection.network.stacking import fit_cue_weights
 from earmark.detection.network.timing import Timing
-from earmark.detection.network.weighing import weigh
 from earmark.methods.robust.system import Robust
 from earmark.scoring.events import Judgement, Proposal, judge
 
@@ -25,8 +25,8 @@ class HeldOut:
     def __init__(
         self,
         classes: Sequence[str],
-        recorded: Sequence[Heard],
-        mixed: Sequence[Heard],
+        recorded: Sequence[LabelledScene],
+        mixed: Sequence[LabelledScene],
         clips: Mapping[str, Sized],
     ) -> None:
         self._classes, self._scenes, self._recorded = classes, [*recorded, *mixed], len(recorded)
@@ -62,10 +62,10 @@ class HeldOut:
             cues[:, verifier.OPINION] = verifier.opinions(classifier, features, self._targets)
         right, weights = self._outcomes(cues[:, 0])
         evidence = cues, self._targets, right, weights, len(self._classes)
-        coefficients, loss = weigh(*evidence, alone=True)
+        coefficients, loss = fit_cue_weights(*evidence, alone=True)
         # Clips always get a second opinion, since no scene foresees all that a place will hold.
         if classifier and (from_clips or loss >= _LEAST_LOSS * weights.sum()):
-            coefficients, _ = weigh(*evidence, alone=False)
+            coefficients, _ = fit_cue_weights(*evidence, alone=False)
 
         judged = self._judged(verifier.probabilities(cues, self._targets, coefficients))
         on_recordings = Judgement.pooled(

@@ -20,7 +20,7 @@ class Row(NamedTuple):
     target: int  # a class, or NO_EVENT
 
 
-class Heard(NamedTuple):
+class LabelledScene(NamedTuple):
     truth: Scene  # without its audio
     seconds: float
     rows: list[Row]
@@ -30,15 +30,17 @@ class Heard(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listener:
+class ProposalLabeller:
     classes: Sequence[str]
     network: FrameNetwork
     describe: Describer
 
-    def hear(self, scene: Scene, rng: np.random.Generator, checking: bool = False) -> Heard:
+    def label(
+        self, scene: Scene, rng: np.random.Generator, checking: bool = False
+    ) -> LabelledScene:
         """The second stage trains on what it will be shown, so most rows are proposals."""
         silence = np.zeros(0, np.float32)
-        heard = Heard(scene._replace(signal=silence), scene.seconds, [], [], [])
+        heard = LabelledScene(scene._replace(signal=silence), scene.seconds, [], [], [])
         proposals = self.network.propose(scene.signal)
         for one in (proposals[index] for index in rng.permutation(len(proposals))):
             target = self._target(
