@@ -19,7 +19,7 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.audio.stream import read_whole
 from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.recordings import Annotation
-from earmark.scoring.events import Judgement, Proposal, judge
+from earmark.scoring.events import Candidate, Matching, match_events
 
 SHORT_WINDOW, SHORT_STEP = 0.02, 0.01
 MOST_SEGMENTS = 300  # of a class, as the peer's search for its SVM's cost is slow
@@ -85,14 +85,14 @@ def event_f1(detections):
         marks = [Annotation(*row) for row in own[["start", "end", "label"]].dropna().values]
         rows = found[found.path == path][["onset", "offset", "label", "score"]].values
         judged.append(
-            judge(
+            match_events(
                 [one for one in marks if one.label != UNSURE],
-                [Proposal(*row) for row in rows],
+                [Candidate(*row) for row in rows],
                 soundfile.info(path).duration,
                 [one for one in marks if one.label == UNSURE],
             )
         )
-    return 100 * float(Judgement.pooled(judged).sweep(0).f1)
+    return 100 * float(Matching.pooled(judged).sweep(0).f1)
 
 
 def compare(corpus, audio):

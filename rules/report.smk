@@ -54,7 +54,7 @@ rule write_report:
     """One self-contained page. It follows the order of its inputs, which alone re-runs nothing."""
     input:
         experiments=[jobs.results(name) for name in plan.designs],
-        sheets=[list(jobs.sheets(name).values()) for name in plan.designs],
+        result_tables=[list(jobs.result_tables(name).values()) for name in plan.designs],
         diagnoses=expand(layout.diagnosis, experiment=plan.leading()),
         recordings=expand(layout.recordings, corpus=jobs.used_corpora()),
         manifests=expand(layout.manifest, corpus=jobs.used_corpora()),

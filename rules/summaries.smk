@@ -8,7 +8,7 @@ rule compute_metrics:
         outputs=jobs.outputs,
         models=jobs.experiment_models,
     output:
-        **layout.sheets(),
+        **layout.result_tables(),
     params:
         settings=lambda w: jobs.settings(
             "compute_metrics",
@@ -34,7 +34,7 @@ rule compute_metrics:
 rule write_tables:
     """The experiment's table as CSV, Markdown and LaTeX."""
     input:
-        **layout.sheets(),
+        **layout.result_tables(),
         manifest=jobs.tested_manifest,
     output:
         csv=layout.of_experiment("table.csv"),
@@ -62,7 +62,7 @@ rule write_tables:
 rule draw_figures:
     """Each figure as PNG and PDF; and the winner's mistakes, if the report will recommend it."""
     input:
-        **layout.sheets(),
+        **layout.result_tables(),
         manifest=jobs.tested_manifest,
         outputs=jobs.outputs,
         models=lambda w: [folder for *_, folder in jobs.illustrated_models(w.experiment)],

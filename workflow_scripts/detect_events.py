@@ -2,7 +2,7 @@ from job_support import job
 
 from earmark.corpus.recordings import load_recordings
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.folders import fold_models
+from earmark.evaluation.fold_models import fold_models
 from earmark.evaluation.searching import event_classes, fold_trials, search_folds
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged

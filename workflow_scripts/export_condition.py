@@ -1,8 +1,8 @@
 from job_support import job
 
 from earmark.audio.export import export_corpus
-from earmark.scenes.versions import Version
+from earmark.scenes.rendered_corpus import RenderedCorpus
 
 with job(snakemake) as (settings, output):
-    version = Version(**settings.version)
+    version = RenderedCorpus(**settings.version)
     export_corpus(output.folder, [(clip.label, clip.path) for clip in version.clips], version)

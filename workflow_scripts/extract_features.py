@@ -2,9 +2,9 @@ from job_support import job
 
 from earmark.features.packing import pack
 from earmark.features.settings import FrontEnd
-from earmark.scenes.versions import Version
+from earmark.scenes.rendered_corpus import RenderedCorpus
 from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):
-    front_end, signals = FrontEnd(**settings.front_end), Version(**settings.version)
+    front_end, signals = FrontEnd(**settings.front_end), RenderedCorpus(**settings.version)
     write_ragged(output.features, (pack(settings.kind, front_end, signal) for signal in signals))

@@ -1,6 +1,6 @@
 from job_support import job
 
-from earmark.scenes.versions import Version
+from earmark.scenes.rendered_corpus import RenderedCorpus
 
 with job(snakemake) as (settings, output):
-    Version(**settings.version).save_achieved(output.achieved)
+    RenderedCorpus(**settings.version).save_achieved(output.achieved)

@@ -2,9 +2,9 @@ from job_support import job
 
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.adapting import score_adapting
-from earmark.evaluation.folders import fold_models
+from earmark.evaluation.fold_models import fold_models
 from earmark.evaluation.stored import stored_features, stored_material
-from earmark.scenes.versions import Version
+from earmark.scenes.rendered_corpus import RenderedCorpus
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
@@ -14,7 +14,7 @@ with job(snakemake) as (settings, output):
         fold_models(given.models),
         split,
         dataset=stored_material(given.manifest, copies, given.clean),
-        heard=Version(**settings.heard),
+        heard=RenderedCorpus(**settings.heard),
         features=features,
         order=settings.stream,
     )

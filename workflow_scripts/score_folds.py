@@ -1,7 +1,7 @@
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.folders import fold_models
+from earmark.evaluation.fold_models import fold_models
 from earmark.evaluation.scores import score_folds
 from earmark.evaluation.stored import stored_features
 

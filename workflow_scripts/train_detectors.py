@@ -4,7 +4,7 @@ from job_support import job
 
 from earmark.corpus.recordings import load_recordings
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.folders import write_part
+from earmark.evaluation.fold_models import write_part
 from earmark.evaluation.stored import stored_features, stored_material
 from earmark.model.training import train_model
 

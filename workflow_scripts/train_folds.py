@@ -3,7 +3,7 @@ from functools import partial
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.folders import write_part
+from earmark.evaluation.fold_models import write_part
 from earmark.evaluation.stored import stored_features, stored_material
 from earmark.model.training import fit_classifier
 

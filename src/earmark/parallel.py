@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from earmark.errors import EarmarkError
-from earmark.parcels import Courier, Parcel
+from earmark.pickling import Payload, SharedPickler
 
 THREADS_VARIABLE = "EARMARK_THREADS"
 _MOST_THREADS = 8
@@ -101,7 +101,7 @@ class _Forked(Workers):
     def __init__(
         self, shared: Iterable[object], count: int, patience: float, stack: ExitStack
     ) -> None:
-        self._courier = Courier(shared, slots=2 * _AHEAD * count)
+        self._courier = SharedPickler(shared, slots=2 * _AHEAD * count)
         self._count, self._patience, self._stack = count, patience, stack
         self._pool: ProcessPoolExecutor | None = None
 
@@ -186,10 +186,10 @@ def _batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     yield batch
 
 
-_couriers: list[Courier] = []  # in a worker, its parent's
+_couriers: list[SharedPickler] = []  # in a worker, its parent's
 
 
-def _adopt(courier: Courier) -> None:
+def _adopt(courier: SharedPickler) -> None:
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -210,6 +210,6 @@ def _do(work: Callable[[Item], Any], item: Item | None) -> Any:
     return None if item is None else work(item)
 
 
-def _do_all(parcel: Parcel) -> list[Any]:
+def _do_all(parcel: Payload) -> list[Any]:
     work, items = _couriers[0].unpack(parcel)
     return [_do(work, item) for item in items]

@@ -7,13 +7,15 @@ from earmark.commands.printing import training_lines
 from earmark.corpus.recordings import Annotation
 from earmark.detection.base import Check
 from earmark.model.thresholds import budgeted_thresholds, check_note, chosen_threshold, share_found
-from earmark.scoring.events import Proposal, judge
+from earmark.scoring.events import Candidate, match_events
 
 
 def judged(true_scores, false_scores):
     scores = enumerate([*true_scores, *false_scores])
-    detections = [Proposal(2 * at, 2 * at + 1, "a", score) for at, score in scores]
-    return judge([Annotation(*one[:3]) for one in detections[: len(true_scores)]], detections, 3600)
+    detections = [Candidate(2 * at, 2 * at + 1, "a", score) for at, score in scores]
+    return match_events(
+        [Annotation(*one[:3]) for one in detections[: len(true_scores)]], detections, 3600
+    )
 
 
 @pytest.mark.parametrize("synthetic", [False, True])

@@ -129,7 +129,7 @@ def test_test_labels_cannot_influence_self_training():
     def scores(all_labels, **settings):
         manifest = made.manifest(all_labels)
         model = fit_classifier(
-            describe(Asst(**settings)), Dataset(manifest, [clips]).clips(fold.train)
+            describe(Asst(**settings)), Dataset(manifest, [clips]).subset(fold.train)
         )
         return score_folds([model], Folds([fold], manifest, manifest), clips, 0).values
 

@@ -95,7 +95,7 @@ def test_shuffled_labels_score_at_chance_and_true_ones_do_not():
             cross_validation(manifest, manifest.column("fold")),
             Dataset(manifest, [clips]),
         )
-        models = (fit_classifier(describe(Sep()), data.clips(fold.train)) for fold in folds)
+        models = (fit_classifier(describe(Sep()), data.subset(fold.train)) for fold in folds)
         scores = score_folds(models, Folds(folds, manifest, manifest), clips, 0)
         return detection_errors(scores.margin("1"), labels[scores.rows] == 1, np.ones((400, 1)))[
             "eer"

@@ -24,7 +24,7 @@ from earmark.report.results import Results
 from earmark.report.tables import flat_table, leading_tables
 from earmark.runner.building import build_commands
 from earmark.runner.overrides import parse_overrides
-from earmark.storage.sheets import write_sheet
+from earmark.storage.csv_io import write_csv
 from earmark.study.glossary import spell_out
 from earmark.study.layout import Layout
 from earmark.study.plan import Plan
@@ -45,15 +45,15 @@ def experiment(folder, errors, target=None, seen=(), swept=None):
         Scores(MANIFEST.classes, np.ones(40, int), np.arange(40), values).save(file, MANIFEST)
     task = ClipTask(MANIFEST, target, True, {}, 0)
     summary = Summary(design, {cell: task.measure(file) for cell, file in outputs.items()})
-    sheets = {
+    files = {
         name: folder / f"{name}.csv" for name in ("metrics", "details", "ranking", "differences")
     }
-    for name, file in sheets.items():
+    for name, file in files.items():
         rows = getattr(summary, name)()
-        write_sheet(file, rows, None if rows else DIFFERENCE_COLUMNS)
+        write_csv(file, rows, None if rows else DIFFERENCE_COLUMNS)
     view = {"name": "e", "title": "E", "corpus": "pets", "split": "shots", "synthetic": ""}
     view |= {"adapting": False, "published": [], "design": asdict(design)}
-    return Results(json.loads(json.dumps(view)), sheets, MANIFEST), outputs
+    return Results(json.loads(json.dumps(view)), files, MANIFEST), outputs
 
 
 def recommended(results, unstorable=()):

@@ -4,8 +4,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from earmark.storage.atomic import atomic
+from earmark.storage.csv_io import escaped, read_csv, write_csv
 from earmark.storage.ragged import Ragged, write_ragged
-from earmark.storage.sheets import as_text, read_sheet, write_sheet
 
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=8))
@@ -20,14 +20,14 @@ def test_ragged_items_come_back_and_numpy_reads_them_joined(tmp_path_factory, le
 @given(st.text("'=+-@\t\n\r\",a1. é", max_size=6))
 @example("'=a")
 @example("a\rb")
-def test_any_text_survives_a_sheet(tmp_path_factory, text):
-    path = tmp_path_factory.mktemp("sheet") / "a.csv"
-    write_sheet(path, [{"cell": text, text + "x": "1"}])
-    assert read_sheet(path) == [{"cell": text, text + "x": "1"}]
+def test_any_text_survives_a_csv_file(tmp_path_factory, text):
+    path = tmp_path_factory.mktemp("csv") / "a.csv"
+    write_csv(path, [{"cell": text, text + "x": "1"}])
+    assert read_csv(path) == [{"cell": text, text + "x": "1"}]
 
 
 def test_formulas_become_text_and_numbers_stay():
-    assert [as_text(cell) for cell in ("=1+1", "@a", "-x", "-5", "007")] == [
+    assert [escaped(cell) for cell in ("=1+1", "@a", "-x", "-5", "007")] == [
         "'=1+1",
         "'@a",
         "'-x",

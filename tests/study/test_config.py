@@ -220,7 +220,7 @@ def test_a_held_out_noise_may_not_be_in_the_training_corpus():
 def test_no_two_kinds_of_file_share_a_place():
     layout = Layout("s")
     patterns = [one for one in vars(layout).values() if "{" in one and one != layout.digests]
-    patterns += layout.sheets().values()
+    patterns += layout.result_tables().values()
     for task in map(TASKS.__getitem__, TASKS):
         patterns += [layout.models(task.models), layout.outputs(task.outputs)]
     assert len(set(patterns)) == len(patterns)

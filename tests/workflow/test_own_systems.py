@@ -12,7 +12,7 @@ from snakemake.iocontainers import Wildcards
 from earmark.audio.levels import at_standard_level
 from earmark.evaluation.scores import Scores
 from earmark.runner.lookups.report import Lookups
-from earmark.scenes.versions import Version
+from earmark.scenes.rendered_corpus import RenderedCorpus
 from earmark.study.plan import Plan
 
 # It has the name of one of the workflow's own scripts, which must not stand in for it.
@@ -72,7 +72,7 @@ def test_scores_are_those_of_the_users_own_code_on_the_same_folds(study, monkeyp
 
     def pooled(side):
         corpus = (work / "corpora/c/manifest.csv", work / "corpora/c/audio.npy")
-        version = Version(f"road_0dB.{side}", 0, *corpus, [work / "noises/road.npy"], [])
+        version = RenderedCorpus(f"road_0dB.{side}", 0, *corpus, [work / "noises/road.npy"], [])
         clips = (bands(at_standard_level(one)).astype(float) for one in version)
         return np.array([np.r_[one.mean(axis=0), one.std(axis=0)] for one in clips], np.float32)
 

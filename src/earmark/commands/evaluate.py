@@ -24,7 +24,7 @@ from earmark.corpus.recordings import Annotation
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
 from earmark.parallel import forked
-from earmark.scoring.events import Counts, Judgement, Proposal, judge
+from earmark.scoring.events import Candidate, Counts, Matching, match_events
 from earmark.storage.atomic import atomic
 from earmark.storage.frames import write_frame
 
@@ -137,15 +137,15 @@ class _Trial:
         ):
             own = files[file := Path(search.source.name)]
             try:
-                if (judgement := _judge(search, own, labels)) is not None:
+                if (matching := _judge(search, own, labels)) is not None:
                     self._note_if_heard(own[0], digest := file_digest(file))
-                    judged[digest] = judgement  # a copy is no new evidence
-                    self._note_mistakes(own[0].path, judgement)
+                    judged[digest] = matching  # a copy is no new evidence
+                    self._note_mistakes(own[0].path, matching)
             except EarmarkError as error:
                 faults.report(error)
             self._bar.update(places[file], len(files))
         self._bar.close()
-        whole = Judgement.pooled(judged.values())
+        whole = Matching.pooled(judged.values())
         return [_event_row(label, whole.sweep(0.0, label)) for label in labels] + [
             _event_row(ALL, whole.sweep(0.0))
         ]
@@ -179,12 +179,12 @@ class _Trial:
         )
         return list(table.reset_index(names="label").to_dict("records"))
 
-    def _note_mistakes(self, path: str, judgement: Judgement) -> None:
+    def _note_mistakes(self, path: str, matching: Matching) -> None:
         wrong = [
             (path, *event[:3], None, "mistimed" if event.found_at >= 0 else "miss")
-            for event in judgement.events
+            for event in matching.events
             if event.matched_at < 0
-        ] + [(path, *one[:4], "false alarm") for one in judgement.detections if one.false_alarm]
+        ] + [(path, *one[:4], "false alarm") for one in matching.detections if one.false_alarm]
         self.mistakes += sorted(wrong, key=lambda row: row[1])
 
     def _features(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Array]:
@@ -226,8 +226,8 @@ def _described(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkEr
     ]
 
 
-def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Judgement | None:
-    detections, recording = list(map(Proposal.of, search.detect(search.blocks))), search.recording
+def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Matching | None:
+    detections, recording = list(map(Candidate.of, search.detect(search.blocks))), search.recording
     if not recording.seconds:
         return None
     # What could not be heard is not scored, and a cut file may end before its labels do.
@@ -241,7 +241,7 @@ def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Judgement
         and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in lost)
     ]
     unsure = [*lost, *(one for one in marked if one.label == UNSURE)]
-    return judge(events, detections, recording.seconds, unsure)
+    return match_events(events, detections, recording.seconds, unsure)
 
 
 def _event_row(label: str, counts: Counts) -> dict[str, Any]:

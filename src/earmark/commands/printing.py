@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark.console import say
-from earmark.storage.sheets import as_text, write_row
+from earmark.storage.csv_io import escaped, write_row
 
 if TYPE_CHECKING:
     from earmark.commands.detections import Detection
@@ -160,6 +160,6 @@ def _raven_row(number: int, event: "Detection") -> list[str | float]:
     begin, end = (f"{event.searched_before + at:.3f}" for at in (event.onset, event.offset))
     path = str(Path(event.path).absolute()) if Path(event.path).is_file() else event.path
     return [
-        *(number, "Spectrogram 1", 1, begin, end, 0, SAMPLE_RATE // 2, as_text(path)),
-        *(f"{event.onset:.3f}", as_text(" ".join(event.label.split())), round(event.score, 6)),
+        *(number, "Spectrogram 1", 1, begin, end, 0, SAMPLE_RATE // 2, escaped(path)),
+        *(f"{event.onset:.3f}", escaped(" ".join(event.label.split())), round(event.score, 6)),
     ]

@@ -14,7 +14,7 @@ from earmark.commands.detections import Detection
 from earmark.commands.inputs import OnError, report
 from earmark.errors import EarmarkError
 from earmark.storage.atomic import atomic
-from earmark.storage.sheets import write_row
+from earmark.storage.csv_io import write_row
 
 _CLIP_NAME = re.compile(r"[\w-]+-\d{6,}\.\d\d-[\w-]+\.wav")
 _INDEX_COLUMNS = ("clip", "path", "onset", "offset", "label", "score", "time")

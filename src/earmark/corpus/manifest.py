@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.storage.sheets import read_sheet, write_sheet
+from earmark.storage.csv_io import read_csv, write_csv
 
 # What a group begins with if the corpus gave none: one clip, a file's spans, or a block of them.
 OWN_GROUP, FILE_GROUP, BLOCK_GROUP = DEFAULT_GROUPS = "clip:", "file:", "block:"
@@ -61,7 +61,7 @@ class Manifest:
         return sum(clip.group.startswith(OWN_GROUP) for clip in self.clips)
 
     def save(self, path: Path) -> None:
-        write_sheet(path, [vars(clip) for clip in self.clips])
+        write_csv(path, [vars(clip) for clip in self.clips])
 
     @classmethod
     def load(cls, path: str | Path) -> "Manifest":
@@ -69,6 +69,6 @@ class Manifest:
         return cls(
             [
                 Clip(**{name: kind(row[name]) for name, kind in types.items()})  # type: ignore[operator]
-                for row in read_sheet(path)
+                for row in read_csv(path)
             ]
         )

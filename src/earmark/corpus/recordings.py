@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.corpus.labels import UNSURE
-from earmark.storage.sheets import read_sheet, write_sheet
+from earmark.storage.csv_io import read_csv, write_csv
 
 _DESCRIPTION = ("path", "source", "group", "fold")
 _COLUMNS = (*_DESCRIPTION, "start", "seconds", "onset", "offset", "label")
@@ -78,7 +78,7 @@ def save_recordings(path: Path, recordings: Iterable[AnnotatedRecording]) -> Non
         for recording in recordings
         for annotation in recording.annotations or [Annotation(0, 0, "")]
     ]
-    write_sheet(path, rows, _COLUMNS)
+    write_csv(path, rows, _COLUMNS)
 
 
 def load_recordings(
@@ -86,7 +86,7 @@ def load_recordings(
 ) -> Sequence[AnnotatedRecording]:
     """A corpus may move, so hearing its recordings takes `files`: where each `path` lies now."""
     found: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
-    for row in read_sheet(path):
+    for row in read_csv(path):
         annotations = found[tuple(row[name] for name in _COLUMNS[:-3])]
         if row["label"]:
             annotations.append(Annotation(float(row["onset"]), float(row["offset"]), row["label"]))

@@ -14,7 +14,7 @@ from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, UNSURE, composed
 from earmark.corpus.lists import Row, list_text, rows_under_header
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.storage.sheets import unescaped
+from earmark.storage.csv_io import unescaped
 
 RIGHT, WRONG, RELABELLED, DOUBTED = VERDICTS = "right", "wrong", "relabelled", "unsure"
 _FINGERPRINTED_BYTES = 2**20

@@ -9,7 +9,7 @@ from earmark.arrays import Array, Signal
 from earmark.detection.events import Event
 from earmark.methods.dataset import Clips, Dataset
 from earmark.parallel import ALONE, Workers
-from earmark.scoring.events import Judgement
+from earmark.scoring.events import Matching
 
 LEAST_EFFORT, MOST_EFFORT = 0.01, 20
 
@@ -32,7 +32,7 @@ class Classifier(Protocol):
 class Check(NamedTuple):
     """How one class's candidates fared on groups that had not been trained on."""
 
-    judgement: Judgement
+    matching: Matching
     synthetic: bool  # on scenes mixed from clips, for want of annotated recordings
     event_weight: float = 1.0  # in scenes, which makes up for how often the class was mixed in
 

@@ -74,7 +74,7 @@ class Design:
         return sorted({name for sweep in self.sweeps.values() for name in sweep["settings"]})
 
     def sweep_columns(self, system: str) -> dict[str, str]:
-        """What a sheet's row says of its system's sweep; nothing in an experiment without one."""
+        """The sweep columns of a system's result rows; none if the experiment sweeps nothing."""
         sweep = self.sweeps.get(system, {"of": "", "settings": {}})
         values = {
             SETTING + name: setting_text(sweep["settings"].get(name, ""))

@@ -11,7 +11,7 @@ import pandas as pd
 from earmark.arrays import Array
 from earmark.model.model import Model
 from earmark.scenes.trials import Trial
-from earmark.scoring.events import NEVER, Counts, Proposal, Timed, judge
+from earmark.scoring.events import NEVER, Candidate, Counts, Timed, match_events
 from earmark.storage.frames import read_frame, write_frame
 
 _TEXT = ("fold", "recording", "place", "group", "kind", "label")
@@ -82,23 +82,23 @@ def _judged(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dic
 
     from_clips = any(sound.group for sound in trial.sounds)
     events = [sound for sound in trial.sounds if sound.label in labels]
-    candidates = [Proposal.of(one) for one in model.candidates(trial.blocks)]
+    candidates = [Candidate.of(one) for one in model.candidates(trial.blocks)]
     if not trial.distinct:  # what its background sets off is counted where that is heard once
         candidates = [one for one in candidates if group_at(one)]
-    judgement = judge(events, candidates, trial.seconds, trial.unsure)
-    hours = judgement.hours if trial.distinct else 0.0
+    matching = match_events(events, candidates, trial.seconds, trial.unsure)
+    hours = matching.hours if trial.distinct else 0.0
     yield {"kind": "audio", "label": "", "onset": 0.0, "offset": trial.seconds, "hours": hours}
     for sound in trial.sounds:
         if sound.label not in labels:
             yield {"kind": "other", **sound._asdict()}
-    for event in judgement.events:
+    for event in matching.events:
         row = {name: value for name, value in event._asdict().items() if value != NEVER}
         yield row | {
             "kind": "event",
             "group": group_at(event),
             "threshold": model.threshold(event.label),
         }
-    for one in judgement.detections:
+    for one in matching.detections:
         verdicts = {
             "matched": int(one.matched),
             "false_alarm": int(one.false_alarm and trial.distinct),

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from earmark.corpus.splits import Fold
-from earmark.evaluation.folders import folds_of_part
+from earmark.evaluation.fold_models import folds_of_part
 from earmark.evaluation.scores import Scores
 from earmark.methods.base import System, training_of
 from earmark.methods.dataset import Dataset
 from earmark.methods.fusion import fuse
 from earmark.methods.spread import held_out_spread
-from earmark.storage.sheets import read_sheet, write_sheet
+from earmark.storage.csv_io import read_csv, write_csv
 
 
 def write_spreads(
@@ -29,11 +29,11 @@ def write_spreads(
     for _, fold in folds_of_part(folds, part):
         training = training_of(dataset.subset(fold.train))
         rows.append({"fold": fold.name, "spread": held_out_spread(untrained, training, seed)})
-    write_sheet(path, rows, ("fold", "spread"))
+    write_csv(path, rows, ("fold", "spread"))
 
 
 def read_spreads(files: Iterable[str]) -> dict[str, float]:
-    return {row["fold"]: float(row["spread"]) for file in files for row in read_sheet(file)}
+    return {row["fold"]: float(row["spread"]) for file in files for row in read_csv(file)}
 
 
 def standardised(scores: Scores, spreads: Mapping[str, float]) -> Scores:

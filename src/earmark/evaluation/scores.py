@@ -14,7 +14,7 @@ from earmark.model.model import Model
 from earmark.model.training import over_classes
 from earmark.scoring.clips import margins
 from earmark.seeds import generator
-from earmark.storage.sheets import read_sheet, write_sheet
+from earmark.storage.csv_io import read_csv, write_csv
 
 _SCORE = "score_"
 
@@ -48,7 +48,7 @@ class Scores:
         tests = zip(
             self.folds.tolist(), self.rows.tolist(), self.predicted, self.values, strict=True
         )
-        write_sheet(
+        write_csv(
             path,
             [
                 {"fold": fold, "clip": row, "path": manifest.clips[row].path}
@@ -60,7 +60,7 @@ class Scores:
 
     @classmethod
     def load(cls, path: str | Path) -> "Scores":
-        table = read_sheet(path)
+        table = read_csv(path)
         columns = [name for name in table[0] if name.startswith(_SCORE)]
         return cls(
             [name.removeprefix(_SCORE) for name in columns],

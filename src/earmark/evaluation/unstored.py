@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.corpus.splits import Folds
-from earmark.evaluation.folders import fold_files, folds_of_part
+from earmark.evaluation.fold_models import fold_files, folds_of_part
 from earmark.evaluation.scores import Scores, score_clips
 from earmark.methods.base import Clips, System
 from earmark.methods.dataset import Dataset

@@ -22,7 +22,7 @@ def chosen_threshold(check: Check, label: str) -> float:
     On recordings a wrong detection costs as much as a miss. Mixed scenes hold far more events
     than a real place does, so there a false alarm costs more.
     """
-    counts, price = check.judgement.sweep(_CHOICES, label), 1.0
+    counts, price = check.matching.sweep(_CHOICES, label), 1.0
     missed, wrong = counts.events - counts.matches, counts.detections - counts.matches
     if check.synthetic:
         price = _SYNTHETIC_PRICE
@@ -38,8 +38,8 @@ def chosen_threshold(check: Check, label: str) -> float:
 
 def check_note(check: Check, label: str, threshold: float) -> dict[str, Any]:
     """What a model remembers of a check."""
-    scores = [max(one.found_at, -1) for one in check.judgement.events if one.label == label]
-    rate = float(check.judgement.sweep(threshold, label).false_alarms_per_hour)
+    scores = [max(one.found_at, -1) for one in check.matching.events if one.label == label]
+    rate = float(check.matching.sweep(threshold, label).false_alarms_per_hour)
     on = "scenes" if check.synthetic else "recordings"
     return clips_note(np.array(scores)) | {
         "on": on,

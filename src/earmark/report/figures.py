@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from earmark.evaluation.design import Cell
-from earmark.evaluation.folders import fold_models
+from earmark.evaluation.fold_models import fold_models
 from earmark.methods.base import System
 from earmark.plotting import Drawn, settle_layout
 from earmark.report import charts, sweeps

@@ -29,7 +29,7 @@ _MEDIA_BUDGET = 8_500_000  # characters, which keeps the page under 10 MB
 @dataclass(frozen=True)
 class ExperimentFiles:
     view: dict[str, Any]
-    sheets: dict[str, str]
+    result_tables: dict[str, str]
     figures: str
     trained_on: str  # a corpus
 
@@ -72,7 +72,7 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
     recordings = {name: load_recordings(file) for name, file in files.recordings.items()}
     audits = {name: audit(manifest, recordings[name]) for name, manifest in manifests.items()}
     experiments = {
-        name: Results(own.view, own.sheets, manifests[own.view["corpus"]])
+        name: Results(own.view, own.result_tables, manifests[own.view["corpus"]])
         for name, own in files.experiments.items()
     }
     doubts = {name: _doubts(manifest, recordings[name]) for name, manifest in manifests.items()}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from earmark.corpus.audit import Audit
 from earmark.report.formats import Table
-from earmark.storage.sheets import read_sheet
+from earmark.storage.csv_io import read_csv
 
 
 def audit_table(corpus: str, found: Audit) -> Table:
@@ -22,7 +22,7 @@ def achieved_table(records: Sequence[Path]) -> Table:
 
     rows = []
     for file in records:
-        clips = read_sheet(file)
+        clips = read_csv(file)
         snrs = [round(float(clip["snr_db"]), 2) + 0.0 for clip in clips if clip["snr_db"] != "inf"]
         rt60s = [float(clip["rt60_s"]) for clip in clips if float(clip["rt60_s"])]
         rows.append(

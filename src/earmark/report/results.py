@@ -11,7 +11,7 @@ from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation, unchecked
 from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
 from earmark.evaluation.metrics import METRICS
-from earmark.evaluation.sheets import read_results
+from earmark.evaluation.result_tables import read_results
 from earmark.evaluation.tasks.base import TASKS
 from earmark.scenes.names import AUGMENTED, CLEAN
 from earmark.scoring.bootstrap import Interval
@@ -34,22 +34,22 @@ def place(test: str) -> str:
 class Results:
     """`view` is what `Plan.view` returned, after a round trip through JSON."""
 
-    def __init__(self, view: dict[str, Any], sheets: Mapping[str, str], manifest: Manifest) -> None:
-        self.view, self._sheets, self.manifest = view, sheets, manifest
+    def __init__(self, view: dict[str, Any], files: Mapping[str, str], manifest: Manifest) -> None:
+        self.view, self._files, self.manifest = view, files, manifest
         self.design = Design.from_plain(view["design"])
         self.task = TASKS[self.design.task]
         self.metrics = self.task.tabled(self.design.target)
         self.main = METRICS[self.design.metric]
         self.rows = self.design.rows()
 
-    def sheet(self, name: str) -> pd.DataFrame:
-        return read_results(self._sheets[name])
+    def read(self, name: str) -> pd.DataFrame:
+        return read_results(self._files[name])
 
     @cached_property
     def figures(self) -> pd.DataFrame:
         """Every measured figure, one a row, beside the published one if there is any."""
-        sheets = (self.sheet("metrics"), self.sheet("details"))
-        measured = pd.concat([sheet for sheet in sheets if len(sheet)])[list(METRIC_COLUMNS[:-1])]
+        frames = (self.read("metrics"), self.read("details"))
+        measured = pd.concat([frame for frame in frames if len(frame)])[list(METRIC_COLUMNS[:-1])]
         published = pd.DataFrame(
             self.view["published"], columns=list(METRIC_COLUMNS[:5]), dtype=str
         )
@@ -66,7 +66,7 @@ class Results:
     @cached_property
     def ranking(self) -> dict[Row, dict[str, Any]]:
         """Each row's line of ranking.csv, the best first."""
-        lines = self.sheet("ranking").to_dict("records")
+        lines = self.read("ranking").to_dict("records")
         return {(line["system"], line["train"]): line for line in lines}
 
     @property

@@ -58,7 +58,7 @@ def flat_table(results: Results) -> pd.DataFrame:
 
 
 def checked_claims(results: Results) -> list[Checked]:
-    claims, differences = [], results.sheet("differences")
+    claims, differences = [], results.read("differences")
     # Each comparison starts with its mean, which its conditions follow.
     for _, own in differences.groupby((differences["test"] == MEAN).cumsum()):
         mean = own.iloc[0]
@@ -72,7 +72,7 @@ def checked_claims(results: Results) -> list[Checked]:
 def _cost_table(results: Results) -> Table:
     rows = [
         [system, train, f"{vectors:.0f}", f"{operations / 1e6:.3f}"]
-        for system, train, vectors, operations in results.sheet("cost").itertuples(index=False)
+        for system, train, vectors, operations in results.read("cost").itertuples(index=False)
     ]
     header = ["System", "Trained in", "Support vectors", "Million multiply-adds an event"]
     note = (

@@ -39,7 +39,7 @@ function judge(card, verdict, label = "") {
 // The CSV, which corpus/verdicts.py reads.
 
 const COLUMNS = "path start end detected score verdict label channel judged fingerprint".split(" ");
-const FORMULA = /^'*(?![+-]?(\d+(\.\d+)?)?$)[=+\-@\t\r]/; // as in storage/sheets.py
+const FORMULA = /^'*(?![+-]?(\d+(\.\d+)?)?$)[=+\-@\t\r]/; // as in storage/csv_io.py
 
 function csvCell(text) {
   const safe = FORMULA.test(text) ? `'${text}` : text;

@@ -14,9 +14,9 @@ for module in ("snakemake.io", "snakemake.iocontainers", "snakemake.logging"):
 for module in (
     "earmark.cli",
     "earmark.runner.lock",
-    "earmark.scenes.versions",
+    "earmark.scenes.rendered_corpus",
     "earmark.detection.energy.finder",
-    "earmark.evaluation.folders",
+    "earmark.evaluation.fold_models",
     "earmark.evaluation.scores",
     "earmark.evaluation.stored",
     "earmark.evaluation.summary",

@@ -33,7 +33,7 @@ class Scored(Timed, Protocol):
     def score(self) -> float: ...
 
 
-class Proposal(NamedTuple):
+class Candidate(NamedTuple):
     """A detection without its audio, of which many can be kept."""
 
     onset: float
@@ -42,11 +42,11 @@ class Proposal(NamedTuple):
     score: float
 
     @classmethod
-    def of(cls, one: Scored) -> "Proposal":
+    def of(cls, one: Scored) -> "Candidate":
         return cls(one.onset, one.offset, one.label, one.score)
 
 
-class JudgedEvent(NamedTuple):
+class EventOutcome(NamedTuple):
     onset: float
     offset: float
     label: str
@@ -55,7 +55,7 @@ class JudgedEvent(NamedTuple):
     onset_error: float  # of the surest detection that finds it
 
 
-class JudgedDetection(NamedTuple):
+class DetectionOutcome(NamedTuple):
     onset: float
     offset: float
     label: str
@@ -96,15 +96,15 @@ class Counts(NamedTuple):
 
 
 @dataclass
-class Judgement:
+class Matching:
     """Verdicts on one recording, or on several pooled."""
 
-    events: list[JudgedEvent] = field(default_factory=list)
-    detections: list[JudgedDetection] = field(default_factory=list)
+    events: list[EventOutcome] = field(default_factory=list)
+    detections: list[DetectionOutcome] = field(default_factory=list)
     hours: float = 0.0
 
     @classmethod
-    def pooled(cls, parts: Iterable["Judgement"]) -> "Judgement":
+    def pooled(cls, parts: Iterable["Matching"]) -> "Matching":
         whole = cls()
         for part in parts:
             whole.events += part.events
@@ -136,12 +136,12 @@ class Judgement:
         return Counts._make([*np.reshape(classes, (-1, 5)).sum(axis=0), np.array(self.hours)])
 
 
-def judge(
+def match_events(
     events: Iterable[Timed],
     detections: Iterable[Scored],
     seconds: float,
     unsure: Iterable[Timed] = (),
-) -> Judgement:
+) -> Matching:
     """Score one recording. `unsure` stretches, and detections centred in them, do not count."""
     ignored = _Cover(unsure)
     by_class: dict[str, tuple[list[Timed], list[Scored]]] = defaultdict(lambda: ([], []))
@@ -150,14 +150,14 @@ def judge(
     for detection in detections:
         if not ignored.holds((detection.onset + detection.offset) / 2):
             by_class[detection.label][1].append(detection)
-    judgement = Judgement.pooled(_judge_class(*both) for both in by_class.values())
-    judgement.events.sort()
-    judgement.detections.sort()
-    judgement.hours = (seconds - ignored.seconds_within(0, seconds)) / 3600
-    return judgement
+    matching = Matching.pooled(_match_class(*both) for both in by_class.values())
+    matching.events.sort()
+    matching.detections.sort()
+    matching.hours = (seconds - ignored.seconds_within(0, seconds)) / 3600
+    return matching
 
 
-def _judge_class(events: list[Timed], detections: list[Scored]) -> Judgement:
+def _match_class(events: list[Timed], detections: list[Scored]) -> Matching:
     # Times break ties, so that the order of arrival changes nothing.
     events = sorted(events, key=lambda one: (one.onset, one.offset))
     detections = sorted(detections, key=lambda one: (-one.score, one.onset, one.offset))
@@ -178,17 +178,17 @@ def _judge_class(events: list[Timed], detections: list[Scored]) -> Judgement:
         for event in [] if false else touched[index] + ([] if gained is None else [gained]):
             finders.setdefault(event, one)
         judged.append(
-            JudgedDetection(one.onset, one.offset, one.label, one.score, gained is not None, false)
+            DetectionOutcome(one.onset, one.offset, one.label, one.score, gained is not None, false)
         )
     verdicts = [
-        JudgedEvent(
+        EventOutcome(
             *(event.onset, event.offset, event.label, matched_at.get(index, NEVER)),
             finders[index].score if index in finders else NEVER,
             finders[index].onset - event.onset if index in finders else np.nan,
         )
         for index, event in enumerate(events)
     ]
-    return Judgement(verdicts, judged)
+    return Matching(verdicts, judged)
 
 
 def _touched(events: Sequence[Timed], detections: Sequence[Timed]) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""Sheets as pandas frames."""
+"""CSV files as pandas frames."""
 
 import io
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from earmark.storage.sheets import unescaped, write_row
+from earmark.storage.csv_io import unescaped, write_row
 
 
 def read_frame(path: str | Path, text: Collection[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from earmark.scenes.names import CLEAN
 
 RESERVED_NAMES = ("deploy", "listen", "logs", "work")  # folders beside the experiments' own
-SHEETS = ("metrics", "details", "ranking", "differences", "cost", "cells")
+RESULT_TABLES = ("metrics", "details", "ranking", "differences", "cost", "cells")
 TRAINING = "{corpus}/{split}/{system}/{train}"
 
 
@@ -47,8 +47,8 @@ class Layout:
     def of_experiment(self, name: str) -> str:
         return f"{self.root}/{{experiment}}/{name}"
 
-    def sheets(self) -> dict[str, str]:
-        return {name: self.of_experiment(f"{name}.csv") for name in SHEETS}
+    def result_tables(self) -> dict[str, str]:
+        return {name: self.of_experiment(f"{name}.csv") for name in RESULT_TABLES}
 
     def log(self, job: str) -> str:
         return f"{self.logs}/{job}.log"

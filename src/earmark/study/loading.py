@@ -9,9 +9,9 @@ import pandas as pd
 from earmark.errors import EarmarkError, unknown
 from earmark.evaluation.design import SETTING, Cell
 from earmark.evaluation.detections import Detections
-from earmark.evaluation.sheets import read_results
+from earmark.evaluation.result_tables import read_results
 from earmark.storage.frames import read_frame
-from earmark.study.layout import SHEETS
+from earmark.study.layout import RESULT_TABLES
 from earmark.study.reading import typed
 
 
@@ -32,7 +32,7 @@ def load_results(folder: str | PathLike[str], table: str = "metrics") -> pd.Data
     `table` is metrics, details, ranking, differences or cost; or scores, with a row for each
     tested clip; or detections. The first column names the experiment.
     """
-    if table not in (tables := [*SHEETS, *_OUTPUTS]):
+    if table not in (tables := [*RESULT_TABLES, *_OUTPUTS]):
         raise EarmarkError(unknown("table", table, tables))
     found = [*Path(folder).glob("metrics.csv"), *sorted(Path(folder).glob("*/metrics.csv"))]
     frames = {
@@ -56,10 +56,10 @@ def _setting(text: str) -> object:
 
 
 def _of_experiment(folder: Path, table: str) -> pd.DataFrame | None:
-    sheet = folder / f"{'cells' if table in _OUTPUTS else table}.csv"
-    if not sheet.exists():
-        raise EarmarkError(f"{sheet}: it is missing. Run the study again.")
-    rows = read_results(sheet)
+    path = folder / f"{'cells' if table in _OUTPUTS else table}.csv"
+    if not path.exists():
+        raise EarmarkError(f"{path}: it is missing. Run the study again.")
+    rows = read_results(path)
     if table not in _OUTPUTS:
         return rows
     rows = rows[rows["file"].str.startswith(f"work/{table}/")]

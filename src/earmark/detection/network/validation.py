@@ -12,7 +12,7 @@ from earmark.detection.network.labelling import LabelledScene
 from earmark.detection.network.stacking import fit_cue_weights
 from earmark.detection.network.timing import Timing
 from earmark.methods.robust.system import Robust
-from earmark.scoring.events import Judgement, Proposal, judge
+from earmark.scoring.events import Candidate, Matching, match_events
 
 _LEAST_LOSS = 0.03  # nats a proposal; a network that errs less needs no second opinion
 _EVENTS_AN_HOUR = 400  # scores are calibrated as if scenes held so many of each class
@@ -68,12 +68,12 @@ class HeldOut:
             coefficients, _ = fit_cue_weights(*evidence, alone=False)
 
         judged = self._judged(verifier.probabilities(cues, self._targets, coefficients))
-        on_recordings = Judgement.pooled(
-            judgement
-            for judgement, one in zip(judged[: self._recorded], self._scenes, strict=False)
+        on_recordings = Matching.pooled(
+            matching
+            for matching, one in zip(judged[: self._recorded], self._scenes, strict=False)
             for _ in range(round(one.stands_for))
         )
-        on_scenes = Judgement.pooled(judged[self._recorded :])
+        on_scenes = Matching.pooled(judged[self._recorded :])
         return coefficients, {
             label: Check(on_recordings, False)
             if label in self._real
@@ -85,8 +85,8 @@ class HeldOut:
         """Whether each proposal is right, and how much that counts."""
         verdicts = {
             (scene, one.onset, one.label): one
-            for scene, judgement in enumerate(self._judged(scores))
-            for one in judgement.detections
+            for scene, matching in enumerate(self._judged(scores))
+            for one in matching.detections
         }
         right, weights = np.zeros((2, len(scores)))
         for row, (scene, proposal, _) in enumerate(self._proposals):
@@ -99,11 +99,11 @@ class HeldOut:
                     weights[row] *= self._event_weights[verdict.label] if verdict.matched else 1
         return right, weights
 
-    def _judged(self, scores: Array) -> list[Judgement]:
-        detections: list[list[Proposal]] = [[] for _ in self._scenes]
+    def _judged(self, scores: Array) -> list[Matching]:
+        detections: list[list[Candidate]] = [[] for _ in self._scenes]
         for (scene, one, _), score in zip(self._proposals, scores.tolist(), strict=True):
-            detections[scene].append(Proposal(*one[:2], self._classes[one.target], score))
+            detections[scene].append(Candidate(*one[:2], self._classes[one.target], score))
         return [
-            judge(one.truth.events, own, one.seconds, one.truth.unsure)
+            match_events(one.truth.events, own, one.seconds, one.truth.unsure)
             for one, own in zip(self._scenes, detections, strict=True)
         ]

@@ -15,8 +15,8 @@ class ExperimentLookups(ModelLookups):
         names = ("metrics.csv", "table.md", "figures")
         return [self.layout.of_experiment(name).format(experiment=experiment) for name in names]
 
-    def sheets(self, experiment: str) -> dict[str, str]:
-        patterns = self.layout.sheets()
+    def result_tables(self, experiment: str) -> dict[str, str]:
+        patterns = self.layout.result_tables()
         return {name: pattern.format(experiment=experiment) for name, pattern in patterns.items()}
 
     def tested_manifest(self, w: Wildcards) -> str:

@@ -15,7 +15,7 @@ class Lookups(ExperimentLookups):
         experiments = {
             name: {
                 "view": plan.view(name),
-                "sheets": self.sheets(name),
+                "result_tables": self.result_tables(name),
                 "figures": self.layout.of_experiment("figures").format(experiment=name),
                 "trained_on": self._study.experiments[name].corpus,
             }

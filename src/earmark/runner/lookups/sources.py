@@ -77,7 +77,7 @@ class SourceLookups:
         return [self.layout.noise.format(noise=name) for name in names]
 
     def version(self, corpus: str, name: str) -> Settings:
-        """All that it takes to render a version of a corpus: the arguments of `Version`."""
+        """All that it takes to render a version of a corpus: the arguments of `RenderedCorpus`."""
         stem, _, ending = name.rpartition(".")
         if ending.isdigit():
             sources = {"noise": self.noises(self._plan.noises_of(stem)), "room": []}

@@ -18,7 +18,7 @@ from earmark.scenes.synthetic.sound import (
     wander,
 )
 from earmark.seeds import generator
-from earmark.storage.sheets import write_sheet
+from earmark.storage.csv_io import write_csv
 
 CLIPS_A_GROUP = 4
 # A sound takes its group's size, about 0.75 to 1.3, which scales its pitch and resonances.
@@ -102,4 +102,4 @@ def write_corpus(kind: str, folder: Path, seed: int) -> None:
                 clip, path = shaped(event + room, microphone), f"{label}/{group}-{take}.wav"
                 soundfile.write(folder / path, 0.7 * clip / np.abs(clip).max(), SAMPLE_RATE)
                 rows.append({"path": path, "label": label, "group": group})
-    write_sheet(folder / "clips.csv", rows)
+    write_csv(folder / "clips.csv", rows)

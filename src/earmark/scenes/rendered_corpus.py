@@ -14,11 +14,11 @@ from earmark.scenes.copies import augmented_copy
 from earmark.scenes.names import CLEAN
 from earmark.scenes.noise import Noise, Side
 from earmark.scenes.render import Rendered, Renderer
+from earmark.storage.csv_io import write_csv
 from earmark.storage.ragged import Ragged
-from earmark.storage.sheets import write_sheet
 
 
-class Version(Sequence[Array]):
+class RenderedCorpus(Sequence[Array]):
     """The signal of each clip of the manifest, rendered when it is asked for."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Version(Sequence[Array]):
             {"clip": row, "snr_db": round(snr_db, 3), "rt60_s": round(rt60_s, 3)}
             for row, (_, snr_db, rt60_s) in enumerate(map(self._rendered, range(len(self))))
         ]
-        write_sheet(path, rows)
+        write_csv(path, rows)
 
     def _rendered(self, row: int) -> Rendered:
         return self._render(self._signals[row], self.clips[row].hash)

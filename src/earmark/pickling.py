@@ -1,4 +1,4 @@
-"""Sending objects to forked processes cheaply. Audio is slow to pass through a pipe."""
+"""Pickling for forked workers. Arrays go through shared memory, since a pipe is slow."""
 
 import io
 import mmap
@@ -10,21 +10,21 @@ _SLOT_BYTES = 8 * 2**20  # only the pages that are used take memory
 _ALIGNMENT = 64
 
 
-class Parcel(NamedTuple):
+class Payload(NamedTuple):
     pickled: bytes
     slot: int | None
     spans: list[slice]  # where in the slot its arrays lie
 
 
-class Courier:
-    """Made before the fork. `shared` objects go by name, and arrays through shared memory."""
+class SharedPickler:
+    """Made before the fork. Workers inherit the `shared` objects, so only their ids are sent."""
 
     def __init__(self, shared: Iterable[object], slots: int) -> None:
         self._shared = {id(one): one for one in shared}
         self._slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range(slots)]
         self._free = list(range(slots))
 
-    def pack(self, content: object) -> Parcel:
+    def pack(self, content: object) -> Payload:
         """Arrays that find no room in a slot are pickled with the rest."""
         slot = self._free.pop() if self._free else None
         spans: list[slice] = []
@@ -42,19 +42,19 @@ class Courier:
         pickler = _Pickler(file, protocol=5, buffer_callback=stays_in_pickle)
         pickler.shared = self._shared
         pickler.dump(content)
-        return Parcel(file.getvalue(), slot, spans)
+        return Payload(file.getvalue(), slot, spans)
 
-    def unpack(self, parcel: Parcel) -> Any:
+    def unpack(self, payload: Payload) -> Any:
         """Its arrays are valid until the sender releases it."""
-        memory = memoryview(b"" if parcel.slot is None else self._slots[parcel.slot])
-        buffers = [memory[span] for span in parcel.spans]
-        unpickler = _Unpickler(io.BytesIO(parcel.pickled), buffers=buffers)
+        memory = memoryview(b"" if payload.slot is None else self._slots[payload.slot])
+        buffers = [memory[span] for span in payload.spans]
+        unpickler = _Unpickler(io.BytesIO(payload.pickled), buffers=buffers)
         unpickler.shared = self._shared
         return unpickler.load()
 
-    def release(self, parcel: Parcel) -> None:
-        if parcel.slot is not None:
-            self._free.append(parcel.slot)
+    def release(self, payload: Payload) -> None:
+        if payload.slot is not None:
+            self._free.append(payload.slot)
 
 
 class _Pickler(pickle.Pickler):

@@ -10,24 +10,24 @@ from typing import Any, TextIO
 _FORMULA = re.compile(r"'*(?![+-]?(\d+(\.\d+)?)?\Z)[=+\-@\t\r]")
 
 
-def as_text(cell: str) -> str:
+def escaped(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def unescaped(cell: str) -> str:
-    """Undo `as_text`."""
+    """Undo `escaped`."""
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def write_row(stream: TextIO, cells: Iterable[Any]) -> None:
-    safe = (as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    safe = (escaped(cell) if isinstance(cell, str) else cell for cell in cells)
     line = io.StringIO()
     csv.writer(line).writerow(safe)  # told to end lines in LF, it would not quote a CR
     stream.write(line.getvalue().removesuffix("\r\n") + "\n")
 
 
-def write_sheet(
+def write_csv(
     path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence[str] | None = None
 ) -> None:
     """Write `rows`; `columns` default to the first row's keys."""
@@ -38,8 +38,8 @@ def write_sheet(
             write_row(file, (row[column] for column in columns))
 
 
-def read_sheet(path: str | Path) -> list[dict[str, str]]:
-    """Read what `write_sheet` wrote, every cell as text."""
+def read_csv(path: str | Path) -> list[dict[str, str]]:
+    """Read what `write_csv` wrote, every cell as text."""
     with Path(path).open(encoding="utf-8", newline="") as file:
         header, *rows = (list(map(unescaped, row)) for row in csv.reader(file))
     return [dict(zip(header, row, strict=True)) for row in rows]

@@ -9,7 +9,7 @@ import numpy as np
 from earmark.corpus.splits import Fold
 from earmark.methods.dataset import Dataset
 from earmark.model.model import Model
-from earmark.storage.sheets import read_sheet, write_sheet
+from earmark.storage.csv_io import read_csv, write_csv
 
 _COSTS = ("support_vectors", "multiply_adds")
 COST_COLUMNS = ("system", "train", *_COSTS)
@@ -40,7 +40,7 @@ def write_part(
         model = fit(dataset.subset(fold.train))
         model.save(folder / f"{stem}.earmark")
         costs.append(model.notes)
-    write_sheet(folder / "cost.csv", costs, _COSTS)
+    write_csv(folder / "cost.csv", costs, _COSTS)
 
 
 def fold_models(folders: Iterable[str]) -> Iterator[Model]:
@@ -51,7 +51,7 @@ def mean_cost(folders: Iterable[str]) -> dict[str, int]:
     """The mean over folds. Folders of several systems, which are fused, add up."""
     by_system: dict[Path, list[dict[str, str]]] = defaultdict(list)
     for folder in map(Path, folders):
-        by_system[folder.parent] += read_sheet(folder / "cost.csv")
+        by_system[folder.parent] += read_csv(folder / "cost.csv")
     return {
         cost: round(sum(np.mean([int(row[cost]) for row in rows]) for rows in by_system.values()))
         for cost in _COSTS

@@ -1,4 +1,4 @@
-"""A study's result sheets as pandas frames."""
+"""A study's result CSVs as pandas frames."""
 
 from pathlib import Path
 
@@ -11,6 +11,6 @@ _TEXT = (*Cell._fields, "metric", "claim", "better", "than", "verdict", "file", 
 
 
 def read_results(path: str | Path) -> pd.DataFrame:
-    """Any of an experiment's sheets. Names and swept settings stay as written."""
+    """Any of an experiment's CSVs. Names and swept settings stay as written."""
     settings = [name for name in pd.read_csv(path, nrows=0) if name.startswith(SETTING)]
     return read_frame(path, [*_TEXT, *settings])
