@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gammatone import filters
 from scipy.fft import dct
+from scipy.signal import sosfilt
 
 from earmark.features.cepstra import side_by_side
 from earmark.features.gammatone import centre_frequencies, cochleagram
@@ -56,6 +57,19 @@ def test_each_gammatone_has_unit_gain_at_its_centre(bands, channel):
     tone = np.sin(2 * np.pi * hertz * np.arange(made.RATE) / made.RATE).astype(np.float32)
     levels = cochleagram(tone, FrontEnd(gammatone_bands=bands))[40:].mean(axis=0)
     assert levels[channel] == pytest.approx(2 / np.pi, rel=0.01)
+
+
+@pytest.mark.parametrize("hop", [50, 100, 128])
+def test_the_filter_bank_is_four_one_pole_sections_at_any_hop(hop):
+    audio = np.concatenate([SIGNAL, np.zeros(4000, np.float32), SIGNAL[:2000]])
+    found = cochleagram(audio, FrontEnd(frame=4 * hop, hop=hop))
+    for channel, hertz in list(enumerate(centre_frequencies(64, 50, 8000)))[::9]:
+        width = 1.019 * (hertz / 9.26449 + 24.7)
+        sections = [[1, 0, 0, 1, -np.exp(2 * np.pi * (1j * hertz - width) / made.RATE), 0]] * 4
+        output = np.abs(sosfilt(sections, audio).real)
+        expected = librosa.util.frame(output, frame_length=4 * hop, hop_length=hop).mean(axis=0)
+        levels = found[:, channel]
+        np.testing.assert_allclose(levels / levels.max(), expected / expected.max(), atol=1e-4)
 
 
 def test_features_do_not_depend_on_gain():
