@@ -9,7 +9,7 @@ from earmark.storage.ragged import write_ragged
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
 @pytest.mark.parametrize("kind", ["cepstra", "spectra"])
-def test_packed_features_are_smaller_and_come_back_exactly_each_time(kind, dtype, tmp_path):
+def test_packed_features_are_smaller_and_come_back_each_time(kind, dtype, tmp_path):
     front_end, file = FrontEnd(delta_reach=3), tmp_path / "packed.npy"
     clips = (made.take("knock", 1), made.noise(2), made.noise(0.01))
     signals = [clip.astype(dtype) for clip in clips]
@@ -18,4 +18,5 @@ def test_packed_features_are_smaller_and_come_back_exactly_each_time(kind, dtype
     assert file.stat().st_size < 0.6 * sum(one.nbytes for one in expected)
     unpacked = Unpacked(file, kind, front_end)
     for row in [0, 1, 2] * 3:
-        np.testing.assert_array_equal(unpacked[row], expected[row], strict=True)
+        error = np.abs(expected[row]).max() * 2**-14 * (kind == "cepstra")
+        np.testing.assert_allclose(unpacked[row], expected[row], rtol=0, atol=error, strict=True)

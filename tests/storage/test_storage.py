@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from earmark.storage.atomic import atomic
 from earmark.storage.csv_io import escaped, read_csv, write_csv
+from earmark.storage.fixed_point import from_fixed_point, to_fixed_point
 from earmark.storage.ragged import Ragged, write_ragged
 
 
@@ -43,3 +45,12 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
         partial.write_text("half")
         raise OSError("full")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@given(arrays(np.float32, (5, 3), elements=st.floats(-1e6, 1e6, width=32)))
+@example(np.array([[0.99999994, -0.99999994, 0]], np.float32))
+def test_fixed_point_keeps_fourteen_bits_of_each_column(matrix):
+    stored = to_fixed_point(matrix)
+    restored = from_fixed_point(stored)
+    assert (stored.dtype, restored.dtype) == (np.int16, np.float32)
+    assert (np.abs(restored - matrix) <= np.abs(matrix).max(axis=0) * 2**-14 + 1e-30).all()

@@ -7,6 +7,7 @@ from earmark.features.mel import mfcc, with_deltas
 from earmark.features.settings import FrontEnd
 from earmark.features.stft import magnitudes
 from earmark.features.vad import active_frames
+from earmark.storage.fixed_point import from_fixed_point, to_fixed_point
 
 
 def side_by_side(signal: Signal, spectra: Array, front_end: FrontEnd) -> Array:
@@ -16,17 +17,26 @@ def side_by_side(signal: Signal, spectra: Array, front_end: FrontEnd) -> Array:
 
 def extract(signal: Signal, front_end: FrontEnd) -> Array:
     """The active frames only. Deltas are taken before any frame is dropped."""
-    return unpack(pack(signal, front_end), front_end)
+    return _active_with_deltas(_static_and_activity(signal, front_end), front_end)
 
 
 def pack(signal: Signal, front_end: FrontEnd) -> Array:
+    """A sixth of the size of `extract`'s result: no deltas, and 16 bits a value."""
+    return to_fixed_point(_static_and_activity(signal, front_end))
+
+
+def unpack(packed: Array, front_end: FrontEnd) -> Array:
+    return _active_with_deltas(from_fixed_point(packed), front_end)
+
+
+def _static_and_activity(signal: Signal, front_end: FrontEnd) -> Array:
     """Shaped (frames, 25): the static coefficients, then 1 if the frame is active."""
     spectra = magnitudes(signal, front_end.frame, front_end.hop)
     return np.column_stack([_static(signal, spectra, front_end), active_frames(spectra, front_end)])
 
 
-def unpack(packed: Array, front_end: FrontEnd) -> Array:
-    features, active = _with_deltas(packed[:, :-1], front_end), packed[:, -1] > 0
+def _active_with_deltas(table: Array, front_end: FrontEnd) -> Array:
+    features, active = _with_deltas(table[:, :-1], front_end), table[:, -1] > 0
     return features if active.all() else features[active]
 
 

@@ -1,4 +1,4 @@
-"""Features in the small form that a study stores. Unpacking gives back every bit of them."""
+"""Features in the small form that a study stores."""
 
 from collections.abc import Sequence
 from importlib import import_module
