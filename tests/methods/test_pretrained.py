@@ -36,6 +36,15 @@ def test_a_model_needs_no_weights_but_its_own(corpus, whisper_folder, tmp_path, 
     np.testing.assert_allclose(second_stage(sound), features, atol=1e-4)
 
 
+def test_a_fold_model_leaves_the_encoder_to_the_download(corpus, whisper_folder, tmp_path):
+    whole, lean, sound = tmp_path / "whole", tmp_path / "lean", made.take("whistle", 50)
+    model = earmark.train(corpus, whole, method="pretrained", finder="energy")
+    model.save(lean, standalone=False)
+    weights = sum(array.nbytes for array in published_encoder().weights.values())
+    assert lean.stat().st_size < whole.stat().st_size - weights
+    assert earmark.predict(lean, [sound]) == earmark.predict(whole, [sound])
+
+
 @given(st.sampled_from([1, 399, 400, 481, 160_000, 160_160, 330_000]), st.sampled_from([0, 1]))
 def test_any_length_gives_one_finite_vector(length, gain):
     signal = gain * np.random.default_rng(length).normal(0, 0.05, length).astype(np.float32)

@@ -38,7 +38,7 @@ def write_part(
     costs = []
     for stem, fold in folds_of_part(folds, part):
         model = fit(dataset.subset(fold.train))
-        model.save(folder / f"{stem}.earmark")
+        model.save(folder / f"{stem}.earmark", standalone=False)
         costs.append(model.notes)
     write_csv(folder / "cost.csv", costs, _COSTS)
 

@@ -56,6 +56,7 @@ class System(ABC):
     describes_proposals: ClassVar[bool] = False  # its features serve a second stage
     adapts_to: ClassVar[Literal["events", "audio"] | None] = None  # what long recordings give it
     adapts_with_dataset: ClassVar[bool] = False
+    downloadable: ClassVar[tuple[str, ...]] = ()  # prefixes of arrays that it can do without
     figures: ClassVar[str | None] = None  # a module with `figures(system, signal, label)`
 
     front_end: FrontEnd = field(default_factory=FrontEnd)

@@ -170,11 +170,14 @@ class Model:
     def threshold(self, label: str) -> float:
         return self.thresholds.get(label, DEFAULT_THRESHOLD)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
+        """Unless `standalone`, the file leaves out pretrained weights, which can be downloaded."""
         header = {"format": FORMAT, "version": VERSION, "classes": self.classes}
         header |= vars(self) | {"system": describe(self.system)}
         header["finder"] = describe_finder(self.finder)
         arrays = self.system.learned() | prefixed("finder", self.finder.learned())
+        omitted = () if standalone else self.system.downloadable
+        arrays = {name: array for name, array in arrays.items() if not name.startswith(omitted)}
         text = np.frombuffer(json.dumps(header, sort_keys=True).encode(), np.uint8)
         with atomic(Path(path)) as partial, partial.open("wb") as file:
             np.savez(file, allow_pickle=False, header=text, **arrays)

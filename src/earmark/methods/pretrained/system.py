@@ -16,6 +16,7 @@ from earmark.storage.arrays import prefixed, under
 class Pretrained(Robust):
     features = "pretrained"
     describes_proposals = True
+    downloadable = ("encoder.",)
 
     centres: Centres = 3000
     stable_dimensions: Dimensions = 150
@@ -35,4 +36,5 @@ class Pretrained(Robust):
 
     def restore(self, learned: Mapping[str, Array]) -> None:
         super().restore(learned)
-        self._stored = Encoder(under("encoder", learned))
+        weights = under("encoder", learned)
+        self._stored = Encoder(weights) if weights else None
