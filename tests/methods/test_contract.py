@@ -7,12 +7,10 @@ from pathlib import Path
 import made
 import numpy as np
 import pytest
-from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
 
 import earmark
 from earmark.errors import EarmarkError
-from earmark.methods.registry import METHODS, describe
+from earmark.methods.registry import METHODS, build, describe
 from earmark.methods.sep.system import Sep
 from earmark.model.model import Model
 
@@ -29,7 +27,7 @@ def untrained(method):
 @pytest.mark.parametrize("kinds", [("whistle", "knock"), ("whistle", "knock", "hum")], ids=len)
 @pytest.mark.parametrize("method", list(METHODS))
 @pytest.mark.usefixtures("whisper_folder")
-def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_path):
+def test_every_method_learns_repeats_and_survives_its_file(method, kinds, tmp_path):
     system, labels = untrained(method), np.resize(kinds, 36)
     signals = [
         made.sound(kind, seed, 0.4 * 1.6 ** kinds.index(kind)) for seed, kind in enumerate(labels)
@@ -38,16 +36,15 @@ def test_every_method_learns_clones_and_survives_its_file(method, kinds, tmp_pat
         system.front_end.extract(system.features, one + made.noise(len(one) / made.RATE))
         for one in signals
     ]
-    settings = system.get_params()
+    settings = describe(system)
     scores = system.fit(clips[:24], labels[:24]).decision_function(clips[24:])
-    assert system.get_params() == settings
+    assert describe(system) == settings
     assert scores.shape == (12, len(kinds))
     assert (system.predict(clips[24:]) == labels[24:]).mean() > 0.9
     np.testing.assert_allclose(system.decision_function(clips[-1:]), scores[-1:], atol=1e-4)
     np.testing.assert_array_equal(
-        clone(system).fit(clips[:24], labels[:24]).decision_function(clips[24:]), scores
+        build(settings).fit(clips[:24], labels[:24]).decision_function(clips[24:]), scores
     )
-    assert cross_val_score(system, clips, labels, cv=2, error_score="raise").mean() > 0.9
     Model(system).save(tmp_path / "model")
     np.testing.assert_allclose(
         Model.load(tmp_path / "model").system.decision_function(clips[24:]), scores, atol=1e-6

@@ -64,7 +64,7 @@ def test_identical_clips_give_a_tie():
 def test_the_seed_decides_the_model_and_its_arrays_restore_it():
     clips, labels = blobs(40)
     first, again, other = (Robust(centres=20, seed=seed).fit(clips, labels) for seed in (1, 1, 2))
-    restored = Robust(**again.get_params())
+    restored = Robust(centres=20, seed=1)
     restored.restore(again.learned())
     np.testing.assert_array_equal(first.decision_function(clips), restored.decision_function(clips))
     assert not np.allclose(first.decision_function(clips), other.decision_function(clips))

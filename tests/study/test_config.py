@@ -201,8 +201,8 @@ def test_a_system_has_noises_and_a_front_end_of_its_own_and_shares_what_it_can(t
     found = plan(tmp_path, VALID + systems)
     assert found.systems["noisy"].features == found.systems["robust"].features
     assert found.systems["fine"].features != found.systems["sep"].features
-    assert found.training_noises("noisy", "augmented") == ["n"]
-    assert found.training_noises("robust", "augmented") == []
+    assert found.systems.training_noises("noisy", "augmented") == ["n"]
+    assert found.systems.training_noises("robust", "augmented") == []
     assert found.versions("fine", "augmented") == found.versions("noisy", "augmented")[:2]
     assert set(found.versions("noisy", "augmented")) & set(
         found.versions("robust", "augmented")

@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.arrays import Array, Signal
-from earmark.errors import EarmarkError, unknown
+from earmark.errors import EarmarkError
 from earmark.features.settings import FrontEnd
 from earmark.methods.dataset import Clips as Clips
 from earmark.methods.dataset import Dataset
@@ -114,26 +114,8 @@ class System(ABC):
         """Learn from unlabelled sounds of a new place. `dataset` is what it was trained on."""
         return Adaptation(None, "this method cannot adapt. Train with --method robust.")
 
-    def score(self, clips: Clips, labels: ArrayLike) -> float:
-        return float(np.mean(self.predict(clips) == np.asarray(labels)))
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
-
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
-
     def predict(self, clips: Clips) -> Array:
         return np.asarray(self.classes_[self.decision_function(clips).argmax(axis=1)])
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
-
-    def set_params(self, **settings: Any) -> Self:
-        for name, value in settings.items():
-            if name not in self.get_params():
-                raise EarmarkError(unknown("setting", name, self.get_params()))
-            setattr(self, name, value)
-        return self
 
     def learned(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in vars(self).items() if name[-1] == "_"}

@@ -56,9 +56,6 @@ class Plan:
             return sorted(self.study.augmentation.noises)
         return list(filter(None, stem.split("+")[1:]))
 
-    def training_noises(self, system: str, train: str) -> list[str]:
-        return self.systems.training_noises(system, train)
-
     def parts(self, corpus: str, split: Split, costly: bool) -> int:
         """How many jobs share the training of one system's folds."""
         large = len(self.inventory.entries[corpus]) > LARGE_CORPUS_CLIPS

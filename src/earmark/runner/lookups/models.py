@@ -58,7 +58,7 @@ class ModelLookups(FeatureLookups):
             "features": self.training_features(w),
             "audio": self.layout.clean_audio.format(corpus=w.corpus),
             "recordings": self.layout.recordings.format(corpus=w.corpus),
-            "noises": self.noises(self._plan.training_noises(*self._training(w))),
+            "noises": self.noises(self._plan.systems.training_noises(*self._training(w))),
         }
 
     def tested_corpus(self, w: Wildcards) -> str:

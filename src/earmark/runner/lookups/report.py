@@ -70,5 +70,5 @@ class Lookups(ExperimentLookups):
         sides = {(cell.test, "test") for cell in cells}
         trains = {one[1] for cell in cells for one in self._plan.systems.trainings(*cell[:2])}
         sides |= {(train, "train") for train in trains - {AUGMENTED}}
-        mixed = {name for cell in cells for name in self._plan.training_noises(*cell[:2])}
+        mixed = {name for cell in cells for name in self._plan.systems.training_noises(*cell[:2])}
         return sorted({*self._source_files(sides), *self.noises(mixed)})
