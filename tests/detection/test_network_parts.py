@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from earmark.corpus.holdout import held_out_groups
 from earmark.detection.bouts import bouts
 from earmark.detection.events import Event
 from earmark.detection.network import logits
 from earmark.detection.network.architecture import DELAY, StreamingNetwork, forward, initial_weights
 from earmark.detection.network.peaks import PeakPicker
 from earmark.detection.network.proposals import FrameNetwork, Proposer
-from earmark.detection.network.sources import held_out_groups
 from earmark.detection.network.timing import Timing, core_of
 from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, mel_bank
 from earmark.parallel import ALONE, THREADS_VARIABLE, forked
@@ -125,7 +125,7 @@ def test_a_core_gives_back_its_event(onset, seconds):
 def test_held_out_groups_leave_some_of_each_class(seed, count):
     rng = np.random.default_rng(seed)
     labels, groups = rng.integers(3, size=90), rng.integers(count, size=90).astype(str)
-    held = np.isin(groups, held_out_groups(labels, groups, rng))
+    held = np.isin(groups, held_out_groups(labels, groups, 5, rng))
     shares = [held[labels == label].mean() for label in range(3)]
     assert max(shares) <= (0.5 if count > 3 else 0.8)
     assert count < 2 or min(shares) > 0

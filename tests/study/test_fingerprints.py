@@ -55,5 +55,5 @@ def test_two_clips_that_swap_their_content_change_it(folder):
 
 def test_an_unchanged_file_is_read_once(folder, monkeypatch):
     before = fingerprint(folder, "here", *SOURCES[0])
-    monkeypatch.delattr(fingerprints, "_sha256")
+    monkeypatch.delattr(fingerprints, "file_sha256")
     assert fingerprint(folder, "here", *SOURCES[0]) == before

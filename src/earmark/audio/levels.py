@@ -32,6 +32,14 @@ def at_standard_level(signal: Array) -> Signal:
     return signal * np.float32(ACTIVE_RMS / np.sqrt(active_power(signal) or 1.0))
 
 
+def around_peak(signal: Signal, length: int) -> Signal:
+    """At most `length` samples, centred on the largest as far as the ends allow."""
+    if len(signal) <= length:
+        return signal
+    start = np.clip(np.abs(signal).argmax() - length // 2, 0, len(signal) - length)
+    return signal[start : start + length].copy()  # a view would keep the whole signal alive
+
+
 def require_finite(samples: Array) -> None:
     if not np.isfinite(samples).all():
         raise EarmarkError("it holds NaN or infinite samples. Export it again from its source.")

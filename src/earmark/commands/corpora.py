@@ -17,7 +17,7 @@ from earmark.audio.finding import is_audio
 from earmark.commands.inputs import Audio, PathLike, inputs
 from earmark.console import Bar, say
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.ingest import file_digest, ingest
+from earmark.corpus.ingest import ingest
 from earmark.corpus.labels import BACKGROUND, background_classes
 from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
@@ -31,6 +31,7 @@ from earmark.scenes.loading import read_noise
 from earmark.scenes.names import COPIES, copies_for
 from earmark.scenes.noise import Noise
 from earmark.scenes.sources import named_files
+from earmark.storage.hashing import file_digest
 from earmark.storage.ragged import Ragged
 
 Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label

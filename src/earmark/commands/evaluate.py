@@ -17,7 +17,7 @@ from earmark.commands.searching import Search, is_recorded, searches
 from earmark.console import Bar
 from earmark.corpus.cutting import annotations_of
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.ingest import clip_hash, file_digest, read_clips
+from earmark.corpus.ingest import clip_hash, read_clips
 from earmark.corpus.labels import BACKGROUND_NAMES, UNSURE
 from earmark.corpus.listing import classes_of
 from earmark.corpus.recordings import Annotation
@@ -26,7 +26,9 @@ from earmark.model.model import Model
 from earmark.parallel import forked
 from earmark.scoring.events import Candidate, Counts, Matching, match_events
 from earmark.storage.atomic import atomic
+from earmark.storage.csv_io import is_new_or_has_columns
 from earmark.storage.frames import write_frame
+from earmark.storage.hashing import file_digest
 
 ALL = "all"
 _MISTAKE_COLUMNS = ["path", "onset", "offset", "label", "score", "mistake"]
@@ -57,8 +59,10 @@ def evaluate(
     A bad file raises EarmarkError, or is passed to `on_error` while all that is intact is scored.
     """
     model = as_model(model)
-    if mistakes is not None:
-        _require_replaceable(Path(mistakes))
+    if mistakes is not None and not is_new_or_has_columns(Path(mistakes), _MISTAKE_COLUMNS):
+        raise EarmarkError(
+            f"{Path(mistakes)}: it exists and is not a list of mistakes. Choose another name."
+        )
     with Reading(None, annotated, rate, progress).entries(corpus) as (entries, _):
         if len({entry.annotated for entry in entries}) > 1:
             raise EarmarkError("clips and annotated recordings score differently. Give one kind.")
@@ -77,15 +81,6 @@ def evaluate(
         with atomic(Path(mistakes)) as unfinished:
             write_frame(unfinished, wrong)
     return Evaluation(pd.DataFrame(rows), wrong, warnings)
-
-
-def _require_replaceable(path: Path) -> None:
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.readline(200).strip() in (b"", ",".join(_MISTAKE_COLUMNS).encode()):
-                return
-    if path.exists():
-        raise EarmarkError(f"{path}: it exists and is not a list of mistakes. Choose another name.")
 
 
 def _with_models_background(model: Model, entries: Sequence[Entry]) -> list[Entry]:
@@ -128,7 +123,7 @@ class _Trial:
 
     def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         model, judged = self._model, {}
-        labels = [label for label in model.classes if label not in model.background]
+        labels = model.event_classes
         files, faults = by_file(entries), FaultQueue(self._on_error)
         places = {file: place for place, file in enumerate(files, 1)}
         sources = (Input(str(file), file, SAMPLE_RATE, 1) for file in files)

@@ -14,7 +14,7 @@ from earmark.commands.detections import Detection
 from earmark.commands.inputs import OnError, report
 from earmark.errors import EarmarkError
 from earmark.storage.atomic import atomic
-from earmark.storage.csv_io import write_row
+from earmark.storage.csv_io import is_new_or_has_columns, write_row
 
 _CLIP_NAME = re.compile(r"[\w-]+-\d{6,}\.\d\d-[\w-]+\.wav")
 _INDEX_COLUMNS = ("clip", "path", "onset", "offset", "label", "score", "time")
@@ -68,7 +68,8 @@ class ClipFolder(Folder):
             return
         cells = event.cells() | {"clip": clip.name, "path": str(source or event.path)}
         with self.saving(f"the index's row for {clip.name}"):
-            index = next(filter(_may_be_index, self._names("index", "csv")))
+            names = self._names("index", "csv")
+            index = next(path for path in names if is_new_or_has_columns(path, _INDEX_COLUMNS))
             with index.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
                 if not file.tell():
                     write_row(file, _INDEX_COLUMNS)
@@ -76,10 +77,3 @@ class ClipFolder(Folder):
 
     def holds(self, file: Path) -> bool:
         return bool(_CLIP_NAME.fullmatch(file.name)) and file.parent.samefile(self.path)
-
-
-def _may_be_index(path: Path) -> bool:
-    if not path.is_file():
-        return not path.exists()
-    with path.open("rb") as file:
-        return file.readline(200).strip() in (b"", ",".join(_INDEX_COLUMNS).encode())

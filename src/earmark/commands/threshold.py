@@ -48,7 +48,7 @@ def threshold(
             "most of the audio is dead or damaged, so nothing was set. Record again."
         )
     hours = heard / 3600
-    before = {one: model.threshold(one) for one in model.classes if one not in model.background}
+    before = {one: model.threshold(one) for one in model.event_classes}
     sounds = sum(map(len, scores.values()))
     budget = {"per_hour": per_hour, "hours": hours, "sounds": sounds, "before": before}
     thresholds = model.thresholds | budgeted_thresholds(before, scores, int(per_hour * hours))

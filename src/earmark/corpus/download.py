@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from earmark.errors import EarmarkError, raise_all
 from earmark.storage.atomic import atomic
+from earmark.storage.hashing import file_sha256
 
 _TIMEOUT_SECONDS = 30
 # How long to wait for one file. Rate limits commonly last an hour.
@@ -41,12 +42,11 @@ def fetch(downloads: Sequence[Download], progress: Callable[[str], None]) -> Non
     """Check the files that exist, without touching them, and download the rest."""
     missing = [one for one in dict.fromkeys(downloads) if not Path(one.file).exists()]
     for download in sorted(set(downloads) - set(missing)):
-        with Path(download.file).open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != download.sha256:
-                raise EarmarkError(
-                    f"{download.file}: it differs from the published recording. "
-                    "Delete it to have it downloaded again."
-                )
+        if file_sha256(Path(download.file)) != download.sha256:
+            raise EarmarkError(
+                f"{download.file}: it differs from the published recording. "
+                "Delete it to have it downloaded again."
+            )
     if not missing:
         return
     refusals: list[str] = []

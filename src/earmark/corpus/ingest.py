@@ -20,6 +20,7 @@ from earmark.corpus.recordings import AnnotatedRecording, file_blocks
 from earmark.errors import EarmarkError, raise_all
 from earmark.parallel import ordered_map
 from earmark.storage.atomic import scratch_beside
+from earmark.storage.hashing import file_digest
 from earmark.storage.ragged import Ragged, Selection, write_ragged
 
 _BANDWIDTH_RANGE_DB = 60
@@ -103,11 +104,6 @@ def read_clips(entries: Sequence[Entry]) -> list[DecodedClip | str]:
 
 def clip_hash(signal: Signal) -> str:
     return hashlib.sha256(signal.data).hexdigest()[:20]
-
-
-def file_digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:20]
 
 
 def label_conflicts(clips: Iterable[Clip]) -> list[str]:

@@ -20,8 +20,22 @@ class Annotation(NamedTuple):
     label: str
 
 
+class AnnotatedAudio:
+    """Audio in which every event is marked, and so is whatever is unsure."""
+
+    annotations: Sequence[Annotation]
+
+    @property
+    def events(self) -> list[Annotation]:
+        return [one for one in self.annotations if one.label != UNSURE]
+
+    @property
+    def unsure(self) -> list[Annotation]:
+        return [one for one in self.annotations if one.label == UNSURE]
+
+
 @dataclass(frozen=True)
-class AnnotatedRecording:
+class AnnotatedRecording(AnnotatedAudio):
     """A file, or one contiguous block of it. Times count from `start`."""
 
     path: str  # as shown to users
@@ -32,14 +46,6 @@ class AnnotatedRecording:
     start: float
     seconds: float
     annotations: tuple[Annotation, ...]  # by onset
-
-    @property
-    def events(self) -> list[Annotation]:
-        return [one for one in self.annotations if one.label != UNSURE]
-
-    @property
-    def unsure(self) -> list[Annotation]:
-        return [one for one in self.annotations if one.label == UNSURE]
 
     def gaps(self) -> list[tuple[float, float]]:
         """The stretches that hold only background."""

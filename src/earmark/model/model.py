@@ -63,6 +63,10 @@ class Model:
         return [str(label) for label in self.system.classes_]
 
     @property
+    def event_classes(self) -> list[str]:
+        return [label for label in self.classes if label not in self.background]
+
+    @property
     def describes_proposals(self) -> bool:
         return self.system.describes_proposals
 

@@ -9,6 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.levels import around_peak
 from earmark.evaluation.design import Cell
 from earmark.evaluation.scores import Scores
 from earmark.methods.base import System
@@ -93,16 +94,10 @@ def _mistakes(results: Results, scores: Scores, test: str, replay: Replay) -> It
         if clip.group not in groups and len(groups) < MISTAKES_OF_A_KIND:
             groups.add(clip.group)
             yield Exhibit.of(
-                _loudest_part(replay.clip(test, row, clip)),
+                around_peak(replay.clip(test, row, clip), LONGEST_SECONDS * SAMPLE_RATE),
                 f"“{clip.label}” heard as “{guesses[index]}”",
                 f"{clip.path}, {clip.span} s" if clip.span else clip.path,
             )
-
-
-def _loudest_part(signal: Array) -> Array:
-    length = LONGEST_SECONDS * SAMPLE_RATE
-    start = max(0, min(int(np.abs(signal).argmax()) - length // 2, len(signal) - length))
-    return signal[start : start + length]
 
 
 def _if_thinned(shown: int, total: int, things: str) -> str:

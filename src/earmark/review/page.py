@@ -77,7 +77,7 @@ def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None
             # Browsers give all local files one store, so each page needs a key of its own.
             store=hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16],
             review=review,
-            classes=[label for label in model.classes if label not in model.background],
+            classes=model.event_classes,
             background=[*model.background, *BACKGROUND_NAMES],
             totals=totals,
             folder=folder,

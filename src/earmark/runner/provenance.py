@@ -1,7 +1,6 @@
 """What a study was run with."""
 
 import hashlib
-from pathlib import Path
 
 from earmark.corpus.manifest import Manifest
 
@@ -10,8 +9,3 @@ def corpus_hash(manifest: Manifest) -> str:
     """Of the audio and its labels, whatever the files are called."""
     content = "\n".join(f"{clip.hash} {clip.label}" for clip in manifest.clips)
     return hashlib.sha256(content.encode()).hexdigest()[:20]
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]

@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RMS, at_standard_level, power
 from earmark.corpus.labels import UNSURE
-from earmark.corpus.recordings import Annotation
+from earmark.corpus.recordings import AnnotatedAudio, Annotation
 from earmark.features.envelope import is_cut_from_longer, sounding_spans
 from earmark.scenes.augment import at_speed, coloured, in_random_room, through_microphone
 from earmark.scenes.distractors import mains_hum, outdoors, rumble
@@ -42,7 +42,8 @@ class _Masking(NamedTuple):
 _MILD, _HEAVY = _Masking(_BUSY_SHARE, 4, (0, 8, 28), 8), _Masking(0.5, 8, (0, 3, 24), 4)
 
 
-class Scene(NamedTuple):
+@dataclass(frozen=True)
+class Scene(AnnotatedAudio):
     signal: Array
     annotations: Sequence[Annotation]
     others: Sequence[Annotation] = ()  # sounds that were put there to mislead
@@ -50,14 +51,6 @@ class Scene(NamedTuple):
     @property
     def seconds(self) -> float:
         return len(self.signal) / SAMPLE_RATE
-
-    @property
-    def events(self) -> list[Annotation]:
-        return [one for one in self.annotations if one.label != UNSURE]
-
-    @property
-    def unsure(self) -> list[Annotation]:
-        return [one for one in self.annotations if one.label == UNSURE]
 
 
 @dataclass(frozen=True)

@@ -43,3 +43,11 @@ def read_csv(path: str | Path) -> list[dict[str, str]]:
     with Path(path).open(encoding="utf-8", newline="") as file:
         header, *rows = (list(map(unescaped, row)) for row in csv.reader(file))
     return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def is_new_or_has_columns(path: Path, columns: Sequence[str]) -> bool:
+    """Whether writing such a CSV at `path` would spare the user's other files."""
+    if not path.is_file():
+        return not path.exists()
+    with path.open("rb") as file:
+        return file.readline(200).strip() in (b"", ",".join(columns).encode())

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.storage.atomic import atomic
+from earmark.storage.hashing import file_sha256
 
 # Some file systems keep times so coarsely that a second write this soon would not show.
 _SETTLED_SECONDS = 2
@@ -35,15 +36,10 @@ def content_digests(files: Iterable[Path], cache: Path) -> dict[Path, str]:
             if stat.S_ISREG(status.st_mode):
                 state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {file}"
                 is_settled = abs(time.time() - status.st_ctime) > _SETTLED_SECONDS
-                digests[file] = known.get(state) or _sha256(file)
+                digests[file] = known.get(state) or file_sha256(file)
                 if is_settled:
                     settled[state] = digests[file]
     if settled != known:
         with suppress(OSError), atomic(cache) as partial:
             partial.write_text(json.dumps(settled))
     return digests
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

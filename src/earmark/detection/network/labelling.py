@@ -1,7 +1,7 @@
 """What the trained network makes of a scene: rows for the second stage, and proposals to check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class ProposalLabeller:
     ) -> LabelledScene:
         """The second stage trains on what it will be shown, so most rows are proposals."""
         silence = np.zeros(0, np.float32)
-        heard = LabelledScene(scene._replace(signal=silence), scene.seconds, [], [], [])
+        heard = LabelledScene(replace(scene, signal=silence), scene.seconds, [], [], [])
         proposals = self.network.propose(scene.signal)
         for one in (proposals[index] for index in rng.permutation(len(proposals))):
             target = self._target(

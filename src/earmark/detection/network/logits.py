@@ -15,6 +15,11 @@ _EXCERPT = 512 * STEP  # about a minute, against which its lead costs little
 Tag = TypeVar("Tag")
 
 
+def sigmoid(logits: Array) -> Array:
+    """Through tanh, which cannot overflow."""
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
 class _Excerpt(NamedTuple):
     lead: Signal  # all the earlier audio that its outputs depend on
     runs: list[Signal]

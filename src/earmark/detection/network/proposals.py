@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.stream import cut
 from earmark.detection.network.architecture import DELAY
-from earmark.detection.network.logits import Logits
+from earmark.detection.network.logits import Logits, sigmoid
 from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
 from earmark.features.bands import STEP
@@ -101,7 +101,7 @@ class Proposer:
         return frame * self._timing.frame / SAMPLE_RATE
 
     def _cores(self, logits: Array) -> Iterator[Core]:
-        outputs = 0.5 + 0.5 * np.tanh(logits.reshape(-1, 2, self._classes) / 2)
+        outputs = sigmoid(logits.reshape(-1, 2, self._classes))
         fresh = (1 - self._timing.blend) * outputs[:, 0] + self._timing.blend * outputs[:, 1]
         joined = np.concatenate([self._unsmoothed, fresh])
         self._unsmoothed = joined[len(fresh) :]

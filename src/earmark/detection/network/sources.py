@@ -9,6 +9,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.stream import regroup
+from earmark.corpus.holdout import held_out_groups
 from earmark.corpus.labels import UNSURE
 from earmark.corpus.manifest import GENERATED
 from earmark.corpus.recordings import AnnotatedRecording, Annotation
@@ -62,7 +63,7 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
     )
     generated = dataset.manifest.column("path") == GENERATED  # the mixer makes its own
     # A background class has no threshold to check, but its clips must be new to the check too.
-    held = held_out_groups(labels, dataset.groups, rng)
+    held = held_out_groups(labels, dataset.groups, _HELD_ONE_IN, rng)
     is_held = np.isin(dataset.groups, held)
     samples = [
         rng.permutation(np.flatnonzero(labels == label))[:_MEASURED_CLIPS] for label in classes
@@ -108,28 +109,6 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
 def _gaps(events: Sequence[Annotation]) -> Iterator[float]:
     ordered = sorted(events, key=lambda one: (one.label, one.onset))
     return (two.onset - one.offset for one, two in pairwise(ordered) if one.label == two.label)
-
-
-def held_out_groups(labels: Array, groups: Array, rng: np.random.Generator) -> list[str]:
-    """About a fifth of each class, and never all of one."""
-    names, numbers = np.unique(groups, return_inverse=True)
-    targets = np.unique(labels, return_inverse=True)[1]
-    counts = np.zeros((len(names), targets.max() + 1), int)
-    np.add.at(counts, (numbers, targets), 1)
-    totals = counts.sum(axis=0)
-    held: list[str] = []
-    taken = np.zeros_like(totals)
-    for most in (1.5 / _HELD_ONE_IN, 0.5, 0.8):  # large groups only for a class without others
-        lacking = taken == 0
-        if most > 0.5 and held:
-            break
-        for group in rng.permutation(len(names)):
-            wanted = lacking & (taken < totals / _HELD_ONE_IN) & (counts[group] > 0)
-            fits = (taken + counts[group] <= most * totals)[counts[group] > 0].all()
-            if wanted.any() and fits and names[group] not in held:
-                held.append(str(names[group]))
-                taken += counts[group]
-    return held
 
 
 def _split_noises(

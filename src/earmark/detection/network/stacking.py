@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from earmark.arrays import Array
+from earmark.detection.network.logits import sigmoid
 from earmark.detection.network.verifier import CUES, OPINION
 
 # With few held-out events, the weights stay near these. The second row is for the network alone.
@@ -29,7 +30,7 @@ def fit_cue_weights(
         return float(weights @ (np.logaddexp(0, logits) - right * logits))
 
     def loss(coefficients: Array) -> tuple[float, Array]:
-        errors = 0.5 + 0.5 * np.tanh(design @ coefficients / 2) - right
+        errors = sigmoid(design @ coefficients) - right
         pull = firmness * (coefficients - usual)
         total = misfit(coefficients) + pull @ (coefficients - usual) / 2
         return total, design.T @ (weights * errors) + pull

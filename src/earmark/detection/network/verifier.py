@@ -7,6 +7,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 from earmark.detection.base import Classifier
+from earmark.detection.network.logits import sigmoid
 from earmark.detection.network.proposals import Proposal
 from earmark.detection.network.timing import Timing
 from earmark.features import descriptor
@@ -55,4 +56,4 @@ def opinions(classifier: Robust, features: Sequence[Array], targets: Array) -> A
 def probabilities(cues: Array, targets: Array, coefficients: Array) -> Array:
     """`coefficients` holds a weight for each cue, then an offset for each class."""
     logits = cues @ coefficients[: len(CUES)] + coefficients[len(CUES) :][targets]
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+    return sigmoid(logits)

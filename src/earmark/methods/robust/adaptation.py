@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.levels import around_peak
+from earmark.corpus.holdout import greedy_held_out_mask
 from earmark.methods.dataset import Dataset
 from earmark.methods.robust.system import Robust
 from earmark.scenes.background import Background, learn_background
@@ -58,13 +60,13 @@ def adapt_robust(system: Robust, labelled: Dataset, unlabelled: Sequence[Signal]
     """
     rng = generator(system.seed, "adaptation")
     targets = np.searchsorted(system.classes_, labelled.labels)
-    held = _hold_out(targets, np.asarray(labelled.groups), rng)
+    held = greedy_held_out_mask(targets, labelled.groups, _HELD_OUT_SHARE, rng)
     rows = _rows_to_mix(targets, rng)
     wanted, judged = targets[rows], held[rows]
     if len(np.unique(wanted[judged])) < 2 or judged.all():
         return _unjudged(system, "too few labelled groups to hold some out. Add recordings.")
     sample = np.sort(rng.permutation(len(unlabelled))[:_MOST_UNLABELLED])
-    heard = [_around_peak(unlabelled[index]) for index in sample.tolist()]
+    heard = [around_peak(unlabelled[index], _LONGEST) for index in sample.tolist()]
     background = learn_background(heard)
     if background is None:
         return _unjudged(system, "the audio holds too little background. Record for longer.")
@@ -96,22 +98,6 @@ def _unjudged(system: Robust, reason: str) -> Outcome:
     return Outcome(system, False, reason, 0, np.nan, np.nan, scores, targets)
 
 
-def _hold_out(targets: Array, groups: Array, rng: np.random.Generator) -> Array:
-    """A mask of whole groups: about a third of each class, and never all of one."""
-    names, numbers = np.unique(groups, return_inverse=True)
-    counts = np.zeros((len(names), targets.max() + 1), int)
-    np.add.at(counts, (numbers, targets), 1)
-    totals = counts.sum(axis=0)
-    taken, held = np.zeros_like(totals), np.zeros(len(names), bool)
-    for group in rng.permutation(len(names)):
-        own = counts[group] > 0
-        short = (taken < _HELD_OUT_SHARE * totals)[own].any()
-        if short and (taken + counts[group] < totals)[own].all():
-            held[group] = True
-            taken += counts[group]
-    return np.asarray(held[numbers])
-
-
 def _ranks_in_class(targets: Array) -> Array:
     """How many earlier items have the same target."""
     order = targets.argsort(kind="stable")
@@ -127,15 +113,8 @@ def _rows_to_mix(targets: Array, rng: np.random.Generator) -> Array:
     return np.resize(rows, min(_MIXES, _MOST_MIXES_A_CLIP * len(rows)))
 
 
-def _around_peak(signal: Signal) -> Signal:
-    if len(signal) <= _LONGEST:
-        return signal
-    start = np.clip(np.abs(signal).argmax() - _LONGEST // 2, 0, len(signal) - _LONGEST)
-    return signal[start : start + _LONGEST].copy()
-
-
 def _mix(signal: Signal, noise: Noise, rng: np.random.Generator) -> Signal:
-    signal = np.asarray(_around_peak(signal), np.float32)
+    signal = np.asarray(around_peak(signal, _LONGEST), np.float32)
     return add_noise(signal, noise.excerpt(len(signal), rng), rng.uniform(*_SNR_DB))
 
 
