@@ -1,3 +1,5 @@
+import unicodedata
+
 import made
 import numpy as np
 import pytest
@@ -74,6 +76,18 @@ def test_a_moved_recording_is_found_and_its_namesake_is_never_taken_for_it(night
     made.write(night, NIGHT[::-1])
     assert [one.file for one in read_verdicts([listed])] == [moved]
     moved.unlink()
+    with pytest.raises(EarmarkError, match="no longer the recording that was reviewed"):
+        read_verdicts([listed])
+
+
+@pytest.mark.parametrize(("on_disk", "in_list"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_recording_is_found_however_its_accents_are_encoded(tmp_path, on_disk, in_list):
+    name = "forêt/north/été.wav"
+    night = made.write(tmp_path / unicodedata.normalize(on_disk, name), NIGHT)
+    listed = verdicts(tmp_path / "v.csv", night, "1,1.6,tap,right")
+    listed.write_text(unicodedata.normalize(in_list, listed.read_text()))
+    assert read_verdicts([listed])[0].file.samefile(night)
+    made.write(night, NIGHT[::-1])
     with pytest.raises(EarmarkError, match="no longer the recording that was reviewed"):
         read_verdicts([listed])
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -82,14 +83,29 @@ def _located(written: str, expected: str, folder: Path) -> Path | None:
     """Where it was; or, if provably the same, by its path's end from `folder` or from here."""
     parts = Path(written).parts
     tails = [Path(*parts[at:]) for at in range(1, len(parts))] if expected else []
-    for file in (folder / written, *(root / tail for tail in tails for root in (folder, Path()))):
-        if file.is_file() and expected in ("", fingerprint(file)):
-            return file.resolve()
+    for path in (folder / written, *(root / tail for tail in tails for root in (folder, Path()))):
+        for file in _spellings(path):
+            if file.is_file() and expected in ("", fingerprint(file)):
+                return file.resolve()
     return None
 
 
+def _spellings(path: Path) -> Iterator[Path]:
+    """`path`, then those on disk that differ from it only in how their accents are encoded."""
+    yield path
+    if str(path).isascii():
+        return
+    for folder in _spellings(path.parent):
+        names = [path.name]
+        if not path.name.isascii():
+            with suppress(OSError):
+                wanted = composed(path.name)
+                names = sorted(one.name for one in folder.iterdir() if composed(one.name) == wanted)
+        yield from (folder / name for name in names if folder / name != path)
+
+
 def _not_found(row: Row, file: Path) -> str:
-    if file.is_file():
+    if any(one.is_file() for one in _spellings(file)):
         return (
             f"{row.where}: {file} is no longer the recording that was reviewed. Restore it, or "
             "delete its rows. If only its format changed, empty their `fingerprint`."
