@@ -51,7 +51,7 @@ rule record_provenance:
 
 
 rule write_report:
-    """One self-contained page. It follows the order of its inputs, which alone re-runs nothing."""
+    """One self-contained page. It gives the experiments in the config's order."""
     input:
         experiments=[jobs.results(name) for name in plan.designs],
         result_tables=[list(jobs.result_tables(name).values()) for name in plan.designs],

@@ -6,10 +6,11 @@ from earmark.report.page import ExperimentFiles, StudyFiles, write_report
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
-    in_order = dict.fromkeys(Path(file).parent.name for file in given.experiments)
     files = StudyFiles(
         page=Path(snakemake.output.page),
-        experiments={name: ExperimentFiles(**settings.experiments[name]) for name in in_order},
+        experiments={
+            name: ExperimentFiles(**settings.experiments[name]) for name in settings.order
+        },
         diagnoses={Path(file).stem: Path(file) for file in given.diagnoses},
         builds=settings.builds,
         glossary=settings.glossary,

@@ -62,12 +62,19 @@ def study(request, tmp_path_factory):
 
 def test_nothing_runs_for_no_change_a_reordered_config_or_a_reinstall(study):
     assert study.run() == set()
-    study.config["experiments"] = dict(reversed(study.config["experiments"].items()))
     config = made.save_config(study.folder, dict(reversed(study.config.items())), sort_keys=False)
     config.write_text(f"# a comment\n{config.read_text()}")
     study.install(shutil.copy)
     assert study.run("all") == set()
     study.install(shutil.copy2)  # numba's cache goes by date
+
+
+def test_reordered_experiments_rewrite_only_the_report(study):
+    experiments = dict(reversed(study.config["experiments"].items()))
+    made.save_config(study.folder, study.config | {"experiments": experiments}, sort_keys=False)
+    assert study.run("all") == {"write_report"}
+    page = (study.folder / "results/tiny/report.html").read_text()
+    assert page.index('id="experiment-second"') < page.index('id="experiment-first"')
 
 
 def test_a_new_snr_system_or_experiment_runs_only_its_own_jobs(study):

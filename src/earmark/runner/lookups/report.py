@@ -10,7 +10,6 @@ from earmark.study.layout import version_in
 
 class Lookups(ExperimentLookups):
     def report_settings(self) -> Settings:
-        """Keyed by name, so that reordering the config changes nothing."""
         plan = self._plan
         experiments = {
             name: {
@@ -30,6 +29,7 @@ class Lookups(ExperimentLookups):
             "write_report",
             [module for name in plan.designs for module in self.figure_modules(name)],
             experiments=experiments,
+            order=list(experiments),  # the keys of settings are sorted
             builds={name: build_commands(plan, self.layout, name) for name in plan.leading()},
             glossary=glossary,
         )
