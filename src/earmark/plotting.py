@@ -1,6 +1,7 @@
 """One look for every figure: Okabe and Ito's colours, with markers and dashes to back them up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import matplotlib
@@ -20,22 +21,27 @@ MOST_LINES = 6  # more cannot be told apart
 _MARKERS = "osD^vPX*"
 SPECTROGRAM_RANGE_DB = 70
 
-matplotlib.rcParams.update(
-    {
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "axes.titlesize": 10,
-        "figure.titlesize": 11,
-        "font.size": 9,
-        "grid.color": "#E4E4E4",
-        "legend.frameon": False,
-        "lines.linewidth": 1.4,
-        "lines.markersize": 4.5,
-        "pdf.fonttype": 42,  # publishers refuse Type 3
-        "savefig.dpi": 130,
-        "text.parse_math": False,  # a $ in a label is text
-    }
-)
+_STYLE: dict[Any, Any] = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "figure.titlesize": 11,
+    "font.size": 9,
+    "grid.color": "#E4E4E4",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "savefig.dpi": 130,
+    "text.parse_math": False,  # a $ in a label is text
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save figures within this, which leaves a caller's own matplotlib settings alone."""
+    with matplotlib.rc_context(_STYLE):
+        yield
 
 
 def new_figure(width: float = 7.0, height: float = 3.8) -> Figure:

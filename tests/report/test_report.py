@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 import made
+import matplotlib
 import numpy as np
 import pytest
 
@@ -22,6 +23,7 @@ from earmark.report.glyphs import make_legible
 from earmark.report.headlines import headline
 from earmark.report.results import Results
 from earmark.report.tables import flat_table, leading_tables
+from earmark.report.timeline import Timeline
 from earmark.runner.building import build_commands
 from earmark.runner.overrides import parse_overrides
 from earmark.storage.csv_io import write_csv
@@ -184,3 +186,10 @@ def test_a_name_is_spelled_out_as_the_config_defines_it(tmp_path, name, words):
     plan = Plan([made.save_config(tmp_path, made.tiny_study(tmp_path) | {"systems": systems})])
     about = spell_out(name, plan.study, plan.systems, detects=False)
     assert all(word in about for word in words)
+
+
+def test_a_timeline_has_our_style_and_leaves_the_callers_alone():
+    timeline = Timeline()
+    list(timeline.tap([made.noise(1)]))
+    timeline.save(io.BytesIO(), r"$\nonsense$.wav", [])  # would raise if taken for mathematics
+    assert matplotlib.rcParams["text.parse_math"]

@@ -11,7 +11,7 @@ from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import Manifest
 from earmark.features.stft import at_least
 from earmark.methods.base import Clips
-from earmark.plotting import SPECTROGRAM_RANGE_DB, new_figure, settle_layout
+from earmark.plotting import SPECTROGRAM_RANGE_DB, new_figure, settle_layout, styled
 from earmark.report.exhibits import LONGEST_SECONDS, Exhibit
 from earmark.review import media
 from earmark.scenes.render import Renderer
@@ -20,6 +20,7 @@ _IDEAL_SECONDS = 1.5
 _FRAME = 512
 
 
+@styled()
 def examples(
     manifest: Manifest, signals: Clips, renderers: Iterable[Renderer], label: str | None
 ) -> list[Exhibit]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from earmark.evaluation.design import Cell
 from earmark.evaluation.fold_models import fold_models
 from earmark.methods.base import System
-from earmark.plotting import Drawn, settle_layout
+from earmark.plotting import Drawn, settle_layout, styled
 from earmark.report import charts, sweeps
 from earmark.report.glyphs import explain, make_legible
 from earmark.report.replay import Replay
@@ -22,6 +22,7 @@ Illustrated = Sequence[Sequence[str]]  # what `Lookups.illustrated_models` retur
 _TITLE_LETTERS_AN_INCH, _NOTE_LETTERS_AN_INCH = 11, 15
 
 
+@styled()
 def save_figures(
     folder: Path, results: Results, outputs: Mapping[Cell, str], replay: Replay, models: Illustrated
 ) -> None:

@@ -10,7 +10,7 @@ from earmark.audio.listening import Stretch
 from earmark.audio.stream import regroup
 from earmark.detection.events import Event
 from earmark.features.stft import magnitudes
-from earmark.plotting import COLOURS, draw_spectrogram, new_figure
+from earmark.plotting import COLOURS, draw_spectrogram, new_figure, styled
 from earmark.report.glyphs import make_legible
 from earmark.wording import counted
 
@@ -42,6 +42,7 @@ class Timeline:
             self._columns.append(spectrum)
         self._frames += 1
 
+    @styled()
     def save(
         self, file: BinaryIO, title: str, events: Sequence[Event], unheard: Sequence[Stretch] = ()
     ) -> None:
