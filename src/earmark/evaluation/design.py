@@ -57,6 +57,10 @@ class Design:
     def metric(self) -> str:
         return TASKS[self.task].tabled(self.target)[0]
 
+    @property
+    def runs_detectors(self) -> bool:
+        return TASKS[self.task].runs_detectors
+
     def tests(self) -> list[str]:
         return list(dict.fromkeys(cell.test for cell in self.cells))
 

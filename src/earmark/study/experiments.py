@@ -42,15 +42,13 @@ def design(
 
     annotated = inventory.is_annotated(experiment.split.test_corpus or experiment.corpus)
     task = experiment.task or ("events" if annotated or experiment.detection else "clips")
-    TASKS.module(task)  # refuses an unknown one
-    in_scenes = task == "events" and not annotated
+    detects = TASKS[task].runs_detectors
+    in_scenes = detects and not annotated
     if in_scenes and not all(test_noises.values()):
         raise EarmarkError("scenes are clips laid in a noise. Name one in every test condition.")
-    if task == "events" and (
-        experiment.split.shots or any(systems[system].stream for system in compared)
-    ):
+    if detects and (experiment.split.shots or any(systems[system].stream for system in compared)):
         raise EarmarkError("an experiment on events takes no shots or adapting systems.")
-    for system in compared if task == "events" else ():
+    for system in compared if detects else ():
         systems.require_storable(system, "look for events")
     return Design(
         task=task,

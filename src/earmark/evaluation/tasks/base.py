@@ -22,6 +22,7 @@ class Task(ABC):
     outputs: ClassVar[str]  # the folder of its output files, under work/
     models: ClassVar[str]  # the folder of the fold models behind them
     presentation: ClassVar[str]  # a module with the same names as earmark.report.clips
+    runs_detectors: ClassVar[bool] = False  # whole models on audio, not classifiers on features
     beside_main: ClassVar[tuple[str, ...]] = ()  # metrics without which the main one misleads
 
     manifest: Manifest  # of the corpus that is tested

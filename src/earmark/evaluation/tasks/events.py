@@ -11,6 +11,7 @@ from earmark.scoring.events import Counts
 
 class EventTask(Task):
     outputs, models, presentation = "detections", "detectors", "earmark.report.events"
+    runs_detectors = True
     beside_main = ("found", "false_alarms_per_hour")
 
     @staticmethod

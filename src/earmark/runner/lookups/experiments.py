@@ -66,7 +66,7 @@ class ExperimentLookups(ModelLookups):
             "recordings": self.layout.recordings.format(corpus=tested),
             "conditions": {
                 test: self.condition_sources(test, "test")
-                | {"whole": design.task == "events" and self.is_held_out(test)}
+                | {"whole": design.runs_detectors and self.is_held_out(test)}
                 for test in design.tests()
             },
             "split": asdict(settings.split),

@@ -135,7 +135,7 @@ class ModelLookups(FeatureLookups):
     ) -> list[str]:
         """Clip scores are fused afterwards, but a detector is one model, and slow to train."""
         folder = TASKS[task].models
-        if task == "events":
+        if TASKS[task].runs_detectors:
             return self._parts(folder, corpus, split, system, train, costly=True)
         trainings = dict.fromkeys(self._plan.systems.trainings(system, train))
         return [part for one in trainings for part in self._parts(folder, corpus, split, *one)]

@@ -20,10 +20,12 @@ class Lookups(ExperimentLookups):
             }
             for name in plan.designs
         }
-        tasks = {(cell.system, one.task) for one in plan.designs.values() for cell in one.cells}
+        uses = {
+            (cell.system, one.runs_detectors) for one in plan.designs.values() for cell in one.cells
+        }
         glossary = {
-            name: spell_out(name, self._study, plan.systems, (name, "events") in tasks)
-            for name, _ in tasks
+            name: spell_out(name, self._study, plan.systems, detects=(name, True) in uses)
+            for name, _ in uses
         }
         return self.settings(
             "write_report",
@@ -60,7 +62,7 @@ class Lookups(ExperimentLookups):
                 )
                 for name, design in plan.designs.items()
                 for test in design.tests()
-                if test != CLEAN and design.task == "clips"
+                if test != CLEAN and not design.runs_detectors
             }
         )
 
