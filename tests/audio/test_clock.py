@@ -8,7 +8,7 @@ import pytest
 
 import earmark
 from earmark.audio.clock import LiveClock
-from earmark.audio.stamps import recorder_stamp
+from earmark.audio.start_time import recorder_stamp
 from earmark.corpus.listing import CorpusSource
 from earmark.errors import EarmarkError
 

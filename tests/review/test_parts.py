@@ -47,5 +47,5 @@ def test_nights_in_many_files_are_counted_by_the_clock_and_drawn_a_row_each():
     bars = by_hour(recordings).bars
     assert [bar.name for bar in bars] == ["21", "22", "23", "00", "01", "02", "03"]
     assert {bar.name: bar.counts["owl"] for bar in bars} == expected
-    assert [bar.seconds_heard / 3 for bar in bars] == [1200, *[3600] * 5, 2400]
+    assert [bar.usable_seconds / 3 for bar in bars] == [1200, *[3600] * 5, 2400]
     assert [row.lanes["owl"].sum() for row in timeline(recordings[::-1])] == [160] * 3

@@ -10,7 +10,7 @@ import soxr
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
 from earmark.audio.decode import open_recording
-from earmark.audio.listening import Listening
+from earmark.audio.reader import RecordingReader
 from earmark.audio.recording import Recording
 from earmark.errors import EarmarkError
 
@@ -39,12 +39,12 @@ def read_spans(path: Path, spans: Sequence[Span]) -> list[DecodedClip | str]:
         return _cut(recording, spans)
 
 
-def read_spans_as_heard(
+def read_spans_tolerantly(
     path: Path, spans: Sequence[Span], channel: int | None
 ) -> list[DecodedClip | str]:
-    """The same, from the audio that `detect` hears: damage elsewhere in the file is no fault."""
+    """The same, decoded as for `detect`: damage elsewhere in the file is no error."""
     with open_recording(path) as recording:
-        blocks = (block[:, None] for block in Listening(str(path), recording, channel))
+        blocks = (block[:, None] for block in RecordingReader(str(path), recording, channel))
         return _cut(Recording(SAMPLE_RATE, 1, blocks), spans)
 
 

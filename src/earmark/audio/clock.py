@@ -45,13 +45,13 @@ class LiveClock(Clock):
 
     def tap(self, blocks: Iterable[Signal]) -> Iterator[Signal]:
         arrivals: deque[tuple[float, float]] = deque(maxlen=1024)  # when, and the audio so far
-        heard = 0.0
+        seconds_so_far = 0.0
         for block in blocks:
-            now, heard = self._now(), heard + len(block) / SAMPLE_RATE
-            arrivals.append((now, heard))
+            now, seconds_so_far = self._now(), seconds_so_far + len(block) / SAMPLE_RATE
+            arrivals.append((now, seconds_so_far))
             while arrivals[0][0] < now - _WINDOW_SECONDS:
                 arrivals.popleft()
-            waited, gained = now - arrivals[0][0], heard - arrivals[0][1]
+            waited, gained = now - arrivals[0][0], seconds_so_far - arrivals[0][1]
             if gained > _FASTEST_LIVE_PACE * waited + _BACKLOG_SECONDS:
                 self.start = None  # a file in a pipe, which only looked live while we were busy
             elif waited >= _LEAST_SECONDS and 0 < gained <= _FASTEST_LIVE_PACE * waited:

@@ -10,8 +10,8 @@ import av
 from av.container import InputContainer
 
 from earmark.arrays import Array
-from earmark.audio.finding import TAG
-from earmark.audio.reading import Window
+from earmark.audio.byte_streams import Window
+from earmark.audio.discovery import TAG
 from earmark.audio.recording import CUT, UNDECODABLE, Decoded, Format, Gap
 from earmark.audio.timestamps import Stamped, with_gaps
 from earmark.errors import EarmarkError

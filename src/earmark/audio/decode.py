@@ -11,8 +11,8 @@ import soundfile
 
 from earmark.arrays import Array
 from earmark.audio import ogg, wav
-from earmark.audio.finding import FRAME_SYNC, SIGNATURE, SIGNATURE_BYTES
-from earmark.audio.reading import Lookahead, Window
+from earmark.audio.byte_streams import Lookahead, Window
+from earmark.audio.discovery import FRAME_SYNC, SIGNATURE, SIGNATURE_BYTES
 from earmark.audio.recording import (
     BLOCK_VALUES,
     CUT,
@@ -38,14 +38,14 @@ _SEVERAL_FRAMES = 8192  # bytes of MP3 or AAC
 @contextmanager
 def open_recording(path: Path) -> Iterator[Recording]:
     """Open `path`. Any fault found while it is open is reported under its name."""
-    with faults_named(str(path)), path.open("rb", buffering=0) as opened:
+    with errors_named(str(path)), path.open("rb", buffering=0) as opened:
         file = Window(opened.fileno(), 0, opened.seek(0, os.SEEK_END))
         with closing(_decode_file(path, file)) as decoded:
             yield assemble(decoded)
 
 
 @contextmanager
-def faults_named(name: str) -> Iterator[None]:
+def errors_named(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:

@@ -15,8 +15,8 @@ _LONGEST_BURST_SECONDS = 30
 
 def is_flat(block: Array) -> bool:
     """Whether every channel is constant, or only flickers in the last of 16 bits."""
-    glance = block[:: max(1, len(block) // 8), 0].tolist()
-    if max(glance) - min(glance) > max(2 * _STEP, 1e-4 * abs(glance[0])):
+    probe = block[:: max(1, len(block) // 8), 0].tolist()
+    if max(probe) - min(probe) > max(2 * _STEP, 1e-4 * abs(probe[0])):
         return False
     low, high = block.min(axis=0), block.max(axis=0)
     if (high - low <= np.maximum(1e-12, 1e-4 * np.abs(high))).all():
@@ -25,10 +25,10 @@ def is_flat(block: Array) -> bool:
 
 
 class Flatline:
-    """Follows a recording's flat stretches, and judges them once it has seen them all.
+    """Tracks where a recording is flat, and decides at its end where the microphone was dead.
 
-    A working microphone always has a noise floor. A gate removes it, as 8 bits do, but then
-    sounds come as bursts with flatness on both sides, which is how such a recording is known.
+    A working microphone always has a noise floor. A noise gate or 8-bit audio has none either,
+    but there sounds come as bursts with flatness on both sides.
     """
 
     def __init__(self, eight_bit: bool) -> None:
@@ -36,7 +36,7 @@ class Flatline:
         self._long: list[tuple[float, float, bool]] = []  # start, end, stuck away from zero
         self._flat: tuple[float, float, bool] | None = None
         self._signal_seconds = 0.0  # since the last flat block
-        self._bursts = self._spells = 0
+        self._bursts = self._long_sounds = 0
         self._any_flat = self._any_signal = False
 
     def add(self, block: Array, start: float, end: float) -> None:
@@ -65,22 +65,22 @@ class Flatline:
 
     def dead(self) -> list[tuple[float, float]]:
         """The starts and ends of the dead stretches, at the recording's end."""
-        self._spells += self._signal_seconds > _LONGEST_BURST_SECONDS
-        stretches = self._long + ([self._flat] if self._flat else [])
+        self._long_sounds += self._signal_seconds > _LONGEST_BURST_SECONDS
+        flats = self._long + ([self._flat] if self._flat else [])
         return [
             (start, end)
-            for start, end, stuck in stretches
+            for start, end, stuck in flats
             if not self._any_signal
             or (stuck and end - start >= STUCK_SECONDS)
             or (end - start > DEAD_SECONDS and not self._gated())
         ]
 
     def _gated(self) -> bool:
-        return self._bursts > self._spells or (self._eight_bit and self._any_signal)
+        return self._bursts > self._long_sounds or (self._eight_bit and self._any_signal)
 
     def _end_signal(self) -> None:
         if self._signal_seconds > _LONGEST_BURST_SECONDS:
-            self._spells += 1
+            self._long_sounds += 1
         elif self._signal_seconds > _CLICK_SECONDS and self._any_flat:
             self._bursts += 1
         self._signal_seconds = 0.0

@@ -27,7 +27,7 @@ def active_power(signal: Signal) -> float:
 
 
 def at_standard_level(signal: Array) -> Signal:
-    """Scale to a fixed active level, so that no feature depends on a recorder's gain."""
+    """Scale to an active RMS of ACTIVE_RMS, so that no feature depends on a recorder's gain."""
     signal = np.asarray(signal, np.float32)
     return signal * np.float32(ACTIVE_RMS / np.sqrt(active_power(signal) or 1.0))
 
@@ -46,7 +46,10 @@ def require_finite(samples: Array) -> None:
 
 
 def channel_covariance(block: Array, means: Array | None = None) -> Array:
-    """Summed, not averaged, so that blocks add up when they share their `means`."""
+    """From `block` (samples, channels) to (channels, channels).
+
+    Summed, not averaged, so that blocks add up when they share their `means`.
+    """
     channels = block.T.astype(np.float64, order="C")
     channels -= (channels.mean(axis=1) if means is None else means)[:, None]
     return np.asarray(np.einsum("it,jt->ij", channels, channels))

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator
 
-from earmark.audio.reading import Window
+from earmark.audio.byte_streams import Window
 
 MAGIC = b"OggS"
 _HEADER_BYTES = 27

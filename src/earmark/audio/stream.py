@@ -48,7 +48,10 @@ def cut(samples: Array, size: int) -> Iterator[Array]:
 
 
 def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
-    """A quiet room flickers between two 8-bit steps, which dither turns back into steady hiss."""
+    """The recording, mixed down and resampled to 16 kHz.
+
+    A quiet room flickers between two 8-bit steps, which `dither` turns back into steady hiss.
+    """
     rng, size = generator("dither"), recording.rate // 8
     resampler = soxr.ResampleStream(recording.rate, SAMPLE_RATE, 1)
     covariance = np.zeros((recording.channels, recording.channels))
@@ -64,12 +67,12 @@ def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
         return np.asarray(resampler.resample_chunk(mono))
 
     ready = (recording.rate, recording.channels, recording.eight_bit) == (SAMPLE_RATE, 1, False)
-    heard = False
+    any_audio = False
     for run in whole_blocks(recording.blocks, size):
-        heard = True
+        any_audio = True
         levels.require_finite(run)
         yield run[:, 0] if ready else np.concatenate([converted(one) for one in cut(run, size)])
-    if not heard:
+    if not any_audio:
         raise EarmarkError(NO_AUDIO)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 

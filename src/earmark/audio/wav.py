@@ -14,8 +14,8 @@ import numpy as np
 import soundfile
 
 from earmark.arrays import Array
-from earmark.audio.finding import TAG
-from earmark.audio.reading import Lookahead
+from earmark.audio.byte_streams import Lookahead
+from earmark.audio.discovery import TAG
 from earmark.audio.recording import BLOCK_VALUES, CUT, Decoded, Format, Piece
 from earmark.errors import EarmarkError
 

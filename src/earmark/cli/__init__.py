@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from earmark.cli import listening, models, studies
+from earmark.cli import inference, models, studies
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -26,8 +26,8 @@ for verb in (
     studies.init,
     studies.check,
     models.train,
-    listening.predict,
-    listening.detect,
+    inference.predict,
+    inference.detect,
     models.evaluate,
     models.info,
     models.threshold,

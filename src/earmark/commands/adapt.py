@@ -12,7 +12,7 @@ from earmark.commands.inputs import (
     PathLike,
     as_model,
     inputs,
-    listen,
+    read_recordings,
     require_writable,
 )
 from earmark.console import Bar
@@ -62,7 +62,7 @@ def adapt(
                 )
             dataset = replace(dataset, background=model.background)
         bar = Bar("Detector", 0, progress)
-        result = model.adapt(listen(sources, on_error), dataset, bar.update)
+        result = model.adapt(read_recordings(sources, on_error), dataset, bar.update)
     if result.changed:
         files = (one.source for one in sources if isinstance(one.source, Path))
         result = result._replace(model=with_files_heard(result.model, files))

@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from earmark.arrays import SAMPLE_RATE, Array
-from earmark.audio.finding import is_audio
+from earmark.audio.discovery import is_audio
 from earmark.commands.inputs import Audio, PathLike, inputs
 from earmark.console import Bar, say
 from earmark.corpus.entries import Entry, by_file

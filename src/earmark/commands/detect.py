@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.clock import Clock, LiveClock, given_start
 from earmark.audio.export import file_name
-from earmark.audio.stamps import recorder_stamp
+from earmark.audio.start_time import recorder_stamp
 from earmark.audio.stopping import Stop
 from earmark.commands.detections import Detection
 from earmark.commands.faults import FaultQueue
@@ -170,7 +170,7 @@ class _Search:
             yield event
         if timeline and self.timelines and recording.seconds:
             self.timelines.save(
-                stem, "png", lambda png: timeline.save(png, source.name, drawn, recording.unheard)
+                stem, "png", lambda png: timeline.save(png, source.name, drawn, recording.dropouts)
             )
         if self.needs_clock and recording.seconds and not clock.start:
             remedy = "so its events have no time of day. Give its start with --start."

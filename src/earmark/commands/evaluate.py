@@ -226,7 +226,7 @@ def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Matching 
     if not recording.seconds:
         return None
     # What could not be heard is not scored, and a cut file may end before its labels do.
-    lost = [Annotation(one.start, one.end, UNSURE) for one in recording.unheard]
+    lost = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
     intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]
     marked = annotations_of(intact, recording.seconds)
     events = [

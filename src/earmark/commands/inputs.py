@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeAlias, cast
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.audio.decode import faults_named, from_array, open_pipe, open_recording
-from earmark.audio.finding import sort_files
-from earmark.audio.listening import Listening
+from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
+from earmark.audio.discovery import sort_files
+from earmark.audio.reader import RecordingReader
 from earmark.audio.recording import Recording
 from earmark.audio.stopping import Stop
 from earmark.console import say
@@ -56,7 +56,7 @@ class Input(NamedTuple):
             with open_recording(source) as recording:
                 yield recording
             return
-        with faults_named(self.title), ExitStack() as stack:
+        with errors_named(self.title), ExitStack() as stack:
             if isinstance(source, np.ndarray):
                 yield from_array(source, self.rate)
                 return
@@ -115,13 +115,13 @@ def _passed_over(folder: PathLike, files: list[Path], reason: str) -> None:
         say(f"earmark: {folder}: passed over {count} {reason}, such as {files[0]}.")
 
 
-def listen(
+def read_recordings(
     sources: Iterable[Input],
     on_error: OnError = None,
     *,
     channel: int | None = None,
     stop: Stop | None = None,
-) -> Iterator[Listening]:
+) -> Iterator[RecordingReader]:
     """Each recording, to be iterated for its blocks before the next is asked for.
 
     What was damaged or dead in one is reported after the caller has used the rest of it.
@@ -135,13 +135,13 @@ def listen(
         try:
             with source.open(stop) as recording:
                 notify = source.notify if source.live else None
-                listening = Listening(source.name, recording, channel, stop, notify)
-                yield listening
-            fault = listening.fault(source.title)
-        except EarmarkError as error:
-            fault = error
-        if fault:
-            report(fault, on_error)
+                reader = RecordingReader(source.name, recording, channel, stop, notify)
+                yield reader
+            error = reader.error(source.title)
+        except EarmarkError as unreadable:
+            error = unreadable
+        if error:
+            report(error, on_error)
 
 
 def report(error: EarmarkError, on_error: OnError) -> None:

@@ -10,10 +10,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.listening import Listening
+from earmark.audio.reader import RecordingReader
 from earmark.audio.stopping import Stop
 from earmark.commands.faults import FaultQueue
-from earmark.commands.inputs import STDIN, Audio, Input, listen
+from earmark.commands.inputs import STDIN, Audio, Input, read_recordings
 from earmark.detection.events import Event
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
@@ -24,7 +24,7 @@ _LONGEST_SHORT = 70 * SAMPLE_RATE  # several wait in memory, and many recorders 
 
 class Search(NamedTuple):
     source: Input
-    recording: Listening
+    recording: RecordingReader
     blocks: Iterable[Signal]  # the recording's; a list, if it is short and was read ahead
     detect: Callable[[Iterable[Signal]], Iterator[Event]]  # takes those, which may be tapped
 
@@ -51,7 +51,7 @@ def searches(
     stop: Stop | None = None,
 ) -> Iterator[Search]:
     """A search of each recording, to be finished before the next is asked for."""
-    taken: list[Input] = []  # `listen` opens one at a time, so this is the one being heard
+    taken: list[Input] = []  # `read_recordings` opens one at a time, so this is the one being heard
 
     def noted() -> Iterator[Input]:
         for source in sources:
@@ -62,7 +62,7 @@ def searches(
         detect = partial(model.detect, merge_gap=merge_gap, workers=workers)
         found = (
             Search(taken[0], one, _read_if_short(one) if workers.reads_ahead else one, detect)
-            for one in listen(noted(), faults.report, channel=channel, stop=stop)
+            for one in read_recordings(noted(), faults.report, channel=channel, stop=stop)
         )
         if not workers.reads_ahead:
             yield from found
@@ -79,7 +79,7 @@ def searches(
                     faults.report(one)
 
 
-def _read_if_short(recording: Listening) -> Iterable[Signal]:
+def _read_if_short(recording: RecordingReader) -> Iterable[Signal]:
     head, length = [], 0
     for block in recording:
         head.append(block)

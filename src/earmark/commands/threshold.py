@@ -10,7 +10,7 @@ from earmark.commands.inputs import (
     PathLike,
     as_model,
     inputs,
-    listen,
+    read_recordings,
     require_writable,
 )
 from earmark.errors import EarmarkError
@@ -39,10 +39,10 @@ def threshold(
     require_writable(output, original)
     scores: dict[str, list[float]] = defaultdict(list)
     heard = total = 0.0
-    for recording in listen(inputs(audio, rate), on_error):
+    for recording in read_recordings(inputs(audio, rate), on_error):
         for one in model.candidates(recording):
             scores[one.label].append(one.score)
-        heard, total = heard + recording.seconds_heard, total + recording.seconds
+        heard, total = heard + recording.usable_seconds, total + recording.seconds
     if 2 * heard <= total:
         raise EarmarkError(
             "most of the audio is dead or damaged, so nothing was set. Record again."

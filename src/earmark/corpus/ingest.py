@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_as_heard
+from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_tolerantly
 from earmark.corpus.cutting import clips_of, recordings_of
 from earmark.corpus.entries import Entry, by_file, with_default_groups
 from earmark.corpus.folds import assign_folds
@@ -97,7 +97,7 @@ def read_clips(entries: Sequence[Entry]) -> list[DecodedClip | str]:
     for reviewed, channel in dict.fromkeys((bool(one.verdict), one.channel) for one in entries):
         own = [one for one in entries if (bool(one.verdict), one.channel) == (reviewed, channel)]
         file, spans = own[0].file, [(one.start, one.end) for one in own]
-        read = read_spans_as_heard(file, spans, channel) if reviewed else read_spans(file, spans)
+        read = read_spans_tolerantly(file, spans, channel) if reviewed else read_spans(file, spans)
         clips.update(zip(own, read, strict=True))
     return [clips[entry] for entry in entries]
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from earmark.audio.finding import is_audio
+from earmark.audio.discovery import is_audio
 from earmark.corpus.columns import read_rows
 from earmark.corpus.lists import Row
 from earmark.errors import EarmarkError

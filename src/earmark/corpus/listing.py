@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from earmark.audio.finding import is_audio, visible_files
+from earmark.audio.discovery import is_audio, visible_files
 from earmark.corpus.columns import read_rows
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.label_files import beside, holds_labels, label_files, read_labels

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from earmark.audio.finding import is_audio
+from earmark.audio.discovery import is_audio
 from earmark.corpus.columns import VERDICT_COLUMNS
 from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, UNSURE, composed

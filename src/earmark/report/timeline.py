@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.audio.listening import Stretch
+from earmark.audio.reader import Dropout
 from earmark.audio.stream import regroup
 from earmark.detection.events import Event
 from earmark.features.stft import magnitudes
@@ -44,7 +44,7 @@ class Timeline:
 
     @styled()
     def save(
-        self, file: BinaryIO, title: str, events: Sequence[Event], unheard: Sequence[Stretch] = ()
+        self, file: BinaryIO, title: str, events: Sequence[Event], dropouts: Sequence[Dropout] = ()
     ) -> None:
         """Write a PNG, in which the stretches that were not heard are hatched."""
         labels = sorted({event.label for event in events})
@@ -58,7 +58,7 @@ class Timeline:
             lanes.broken_barh(spans, (lane - 0.35, 0.7), color=COLOURS[lane % len(COLOURS)])
         lanes.set_yticks(range(len(labels)), labels)
         lanes.set_title(f"{title}: {counted(len(events), 'event')}")
-        gaps = [(stretch.start, stretch.end - stretch.start) for stretch in unheard]
+        gaps = [(dropout.start, dropout.end - dropout.start) for dropout in dropouts]
         lanes.broken_barh(
             gaps, (-0.5, max(1, len(labels))), facecolor="none", edgecolor="grey", hatch="//"
         )

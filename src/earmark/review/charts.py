@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.audio.listening import Stretch
+from earmark.audio.reader import Dropout
 from earmark.review.collecting import Searched
 
 HOUR, _DAY = 3600, 24 * 3600
@@ -27,7 +27,7 @@ _MIDNIGHT = datetime(2000, 1, 1)
 class Bar(NamedTuple):
     name: str
     counts: Counter[str]  # by class
-    seconds_heard: float
+    usable_seconds: float
 
 
 class Hours(NamedTuple):
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
     recordings: list[Searched]
     recorded: list[tuple[int, int]]  # first column, and width
-    unheard: list[tuple[int, int, Stretch]]
+    dropouts: list[tuple[int, int, Dropout]]
     lanes: dict[str, Array]  # each class's events in each column
     ticks: list[tuple[float, str]]
 
@@ -66,7 +66,7 @@ def by_hour(recordings: Sequence[Searched]) -> Hours:
             bars = (origin + np.array(onsets)) // width % _MOST_BARS
             for bar, number in zip(*np.unique(bars, return_counts=True), strict=True):
                 counts[int(bar)][label] += int(number)
-        for start, end, sign in [(0, one.seconds, 1), *((*lost[:2], -1) for lost in one.unheard)]:
+        for start, end, sign in [(0, one.seconds, 1), *((*lost[:2], -1) for lost in one.dropouts)]:
             for bar, seconds in _divided(origin + start, origin + end, width):
                 heard[bar % _MOST_BARS] += sign * seconds
     bars_used = sorted(heard.keys() | counts.keys())
@@ -138,14 +138,14 @@ def _row(run: list[Searched]) -> Row:
 
     # By place, so that thousands that coincide are drawn once.
     recorded: set[tuple[int, int]] = set()
-    unheard: dict[tuple[int, int], Stretch] = {}
+    dropouts: dict[tuple[int, int], Dropout] = {}
     lanes: dict[str, Array] = defaultdict(lambda: np.zeros(COLUMNS, int))
     for one, origin in zip(run, origins, strict=True):
         recorded.add(span(origin, origin + one.seconds))
-        unheard |= {span(origin + lost.start, origin + lost.end): lost for lost in one.unheard}
+        dropouts |= {span(origin + lost.start, origin + lost.end): lost for lost in one.dropouts}
         for label, onsets in one.onsets.items():
             np.add.at(lanes[label], columns(origin + np.array(onsets)), 1)
-    lost_places = [(*place, lost) for place, lost in unheard.items()]
+    lost_places = [(*place, lost) for place, lost in dropouts.items()]
     ticks = list(_ticks(first, last, of_day))
     return Row(run, sorted(recorded), lost_places, dict(sorted(lanes.items())), ticks)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clock import Clock
-from earmark.audio.listening import Listening, Stretch
+from earmark.audio.reader import Dropout, RecordingReader
 from earmark.corpus.verdicts import fingerprint
 from earmark.detection.events import Event
 from earmark.model.model import Model
@@ -36,8 +36,8 @@ class Searched:
     fingerprint: str
     start: datetime | None = None
     seconds: float = 0.0
-    seconds_heard: float = 0.0
-    unheard: list[Stretch] = field(default_factory=list)
+    usable_seconds: float = 0.0
+    dropouts: list[Dropout] = field(default_factory=list)
     onsets: dict[str, "array[float]"] = field(
         default_factory=lambda: defaultdict(lambda: array("d"))
     )
@@ -86,7 +86,7 @@ class Review:
         self,
         name: str,
         file: Path | None,
-        listening: Listening,
+        reader: RecordingReader,
         clock: Clock,
         blocks: Iterable[Signal],
     ) -> Iterator[Event]:
@@ -97,8 +97,8 @@ class Review:
 
         def end_recording() -> None:
             excerpts.finish()
-            recording.start, recording.unheard = clock.start, listening.unheard
-            recording.seconds, recording.seconds_heard = listening.seconds, listening.seconds_heard
+            recording.start, recording.dropouts = clock.start, reader.dropouts
+            recording.seconds, recording.usable_seconds = reader.seconds, reader.usable_seconds
 
         def candidates() -> Iterator[Event | float]:
             for one in self.model.finder.search(self.model, excerpts.tap(blocks)):

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from earmark.audio.finding import recordings
+from earmark.audio.discovery import recordings
 from earmark.corpus.lists import read_list
 from earmark.errors import EarmarkError, unknown
 

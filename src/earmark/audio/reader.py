@@ -1,4 +1,4 @@
-"""A recording heard to its end: all that is intact, at its true time, and what was not."""
+"""Reading a recording to its end despite damage, with every sample at its true time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,8 +19,8 @@ _MERGED_SECONDS = 0.25
 _MOST_NAMED = 8
 
 
-class Stretch(NamedTuple):
-    """Where nothing could be heard. `end` equals `start` if the loss has no known length."""
+class Dropout(NamedTuple):
+    """A span without usable audio. `end` equals `start` if the loss has no known length."""
 
     start: float  # seconds
     end: float
@@ -33,11 +33,11 @@ class Stretch(NamedTuple):
         return f"{self.cause} from {self.start:.2f} to {self.end:.2f} s"
 
 
-class Listening:
+class RecordingReader:
     """Iterate once for 16 kHz mono blocks, with zeros wherever audio is missing.
 
-    Damage never raises. When the blocks have ended, `unheard` holds the damaged and the dead
-    stretches in order, `seconds` the recording's length, and `seconds_heard` what was usable.
+    Damage never raises. When the blocks have ended, `dropouts` holds the damaged and the dead
+    spans in order, `seconds` the recording's length, and `usable_seconds` that less the dropouts.
     """
 
     def __init__(
@@ -54,28 +54,28 @@ class Listening:
                 f"it has no channel {channel}. Choose one from 1 to {recording.channels}."
             )
         self.name = name
-        self.unheard: list[Stretch] = []
-        self.seconds = self.seconds_heard = 0.0
+        self.dropouts: list[Dropout] = []
+        self.seconds = self.usable_seconds = 0.0
         self._recording, self._channel = recording, channel
         self._stop, self._notify = stop or Stop(), notify
         self._flatline = Flatline(recording.eight_bit)
         self._announced: float | None = None
         self._failure: str | None = None
-        self._blocks = self._listen()
+        self._blocks = self._read()
 
     def __iter__(self) -> Iterator[Signal]:
         return self._blocks
 
-    def fault(self, title: str) -> EarmarkError | None:
+    def error(self, title: str) -> EarmarkError | None:
         """All that the user has to be told about this recording, if anything."""
         sentences = []
-        if self.unheard:
-            named = "; ".join(map(str, self.unheard[:_MOST_NAMED]))
-            more = len(self.unheard) - _MOST_NAMED
+        if self.dropouts:
+            named = "; ".join(map(str, self.dropouts[:_MOST_NAMED]))
+            more = len(self.dropouts) - _MOST_NAMED
             sentences.append(f"{named}; and {more} more." if more > 0 else f"{named}.")
-            if self.seconds_heard:
-                sentences.append(f"The {self.seconds_heard:.1f} s that are intact were used.")
-            kinds = {stretch.kind for stretch in self.unheard}
+            if self.usable_seconds:
+                sentences.append(f"The {self.usable_seconds:.1f} s that are intact were used.")
+            kinds = {dropout.kind for dropout in self.dropouts}
             if "dead" in kinds:
                 sentences.append("Check the microphone.")
             if "damaged" in kinds:
@@ -84,17 +84,17 @@ class Listening:
             sentences.append(self._failure)
         return EarmarkError(f"{title}: {' '.join(sentences)}") if sentences else None
 
-    def _listen(self) -> Iterator[Signal]:
-        given = 0
+    def _read(self) -> Iterator[Signal]:
+        delivered = 0
         for is_gap, run in groupby(self._pieces(), lambda piece: isinstance(piece, Gap)):
-            for block in self._silence(run, given) if is_gap else self._sound(run):
-                given += len(block)
+            for block in self._silence(run, delivered) if is_gap else self._samples(run):
+                delivered += len(block)
                 yield block
         for start, end in self._flatline.dead():
-            self.unheard.append(Stretch(start, end, "dead", "a dead or stuck microphone"))
-            self.seconds_heard = max(0.0, round(self.seconds_heard - (end - start), 6))
-        self.unheard.sort()
-        if not (self.seconds or self.unheard or self._failure or self._stop.requested):
+            self.dropouts.append(Dropout(start, end, "dead", "a dead or stuck microphone"))
+            self.usable_seconds = max(0.0, round(self.usable_seconds - (end - start), 6))
+        self.dropouts.sort()
+        if not (self.seconds or self.dropouts or self._failure or self._stop.requested):
             self._failure = NO_AUDIO
 
     def _pieces(self) -> Iterator[Piece]:
@@ -110,18 +110,18 @@ class Listening:
                 if self._stop.requested and not self._notify:
                     self._failure = f"stopped near {self.seconds:.0f} s. Search the rest again."
                     return
-        except (EarmarkError, OSError) as error:
+        except (EarmarkError, OSError) as cause:
             yield Gap(0.0, "no more could be read")
-            self._failure = f"({getattr(error, 'strerror', None) or error})"
+            self._failure = f"({getattr(cause, 'strerror', None) or cause})"
 
-    def _sound(self, run: Iterator[Piece]) -> Iterator[Signal]:
+    def _samples(self, run: Iterator[Piece]) -> Iterator[Signal]:
         recording = self._recording
         blocks = self._watched(whole_blocks(cast(Iterator[Array], run), recording.rate // 8))
         channels = 1 if self._channel else recording.channels
         return mono_blocks(replace(recording, channels=channels, pieces=blocks))
 
     def _watched(self, runs: Iterator[Array]) -> Iterator[Array]:
-        origin, heard, samples = self.seconds, self.seconds_heard, 0
+        origin, usable_before, samples = self.seconds, self.usable_seconds, 0
         for run in runs:
             for block in cut(run, self._recording.rate // 8):
                 start, samples = self.seconds, samples + len(block)
@@ -134,30 +134,30 @@ class Listening:
                         if since is None
                         else f"no signal since {since:.0f} s. Is the microphone dead or muted?"
                     )
-            self.seconds_heard = heard + samples / self._recording.rate
+            self.usable_seconds = usable_before + samples / self._recording.rate
             yield run
 
-    def _silence(self, run: Iterator[Piece], given: int) -> Iterator[Signal]:
+    def _silence(self, run: Iterator[Piece], delivered: int) -> Iterator[Signal]:
         self._flatline.interrupt()
         for gap in cast(Iterator[Gap], run):
             start, self.seconds = self.seconds, self.seconds + gap.seconds
             if gap.damage:
-                self._note(Stretch(start, self.seconds, "damaged", gap.damage))
+                self._note(Dropout(start, self.seconds, "damaged", gap.damage))
         # Counted from the recording's start, so that rounding cannot add up.
-        missing = round(self.seconds * SAMPLE_RATE) - given
+        missing = round(self.seconds * SAMPLE_RATE) - delivered
         for done in range(0, missing, SAMPLE_RATE):
             if self._stop.requested:
                 return
             yield np.zeros(min(SAMPLE_RATE, missing - done), np.float32)
 
-    def _note(self, stretch: Stretch) -> None:
-        last = self.unheard[-1] if self.unheard else None
-        if last and last.cause == stretch.cause and stretch.start - last.end < _MERGED_SECONDS:
-            self.unheard[-1] = last._replace(end=stretch.end)
+    def _note(self, dropout: Dropout) -> None:
+        last = self.dropouts[-1] if self.dropouts else None
+        if last and last.cause == dropout.cause and dropout.start - last.end < _MERGED_SECONDS:
+            self.dropouts[-1] = last._replace(end=dropout.end)
             return
-        self.unheard.append(stretch)
-        if self._notify and len(self.unheard) <= _MOST_NAMED and stretch.end > stretch.start:
-            self._notify(f"{stretch}.")
+        self.dropouts.append(dropout)
+        if self._notify and len(self.dropouts) <= _MOST_NAMED and dropout.end > dropout.start:
+            self._notify(f"{dropout}.")
 
 
 def _without_invalid_samples(block: Array, rate: int) -> Iterator[Piece]:

@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.audio import wav
+from earmark.audio.byte_streams import Lookahead
 from earmark.audio.clips import read_spans
-from earmark.audio.finding import sort_files
-from earmark.audio.reading import Lookahead
+from earmark.audio.discovery import sort_files
 from earmark.audio.recording import Gap
 from earmark.audio.timestamps import Stamped, with_gaps
-from earmark.commands.inputs import inputs, listen
+from earmark.commands.inputs import inputs, read_recordings
 from earmark.errors import EarmarkError
 
 SECONDS, ONSETS = 12, [1, 10]
@@ -44,9 +44,9 @@ CODECS = {
 class Heard:
     def __init__(self, source, **options):
         self.errors = []
-        for recording in listen(inputs(source, made.RATE), self.errors.append, **options):
+        for recording in read_recordings(inputs(source, made.RATE), self.errors.append, **options):
             self.recording, self.signal = recording, np.concatenate(list(recording))
-        self.unheard = self.recording.unheard
+        self.dropouts = self.recording.dropouts
         self.seconds = len(self.signal) / made.RATE
 
     @property
@@ -76,7 +76,7 @@ def hear(tmp_path):
 
 
 def assert_whole(heard, parts=1):
-    assert heard.errors == heard.unheard == []
+    assert heard.errors == heard.dropouts == []
     assert heard.seconds == pytest.approx(parts * SECONDS, abs=0.15 * parts)
     expected = [part * SECONDS + onset for part in range(parts) for onset in ONSETS]
     assert heard.onsets == pytest.approx(expected, abs=0.1 * parts)
@@ -172,7 +172,7 @@ def test_a_cut_file_is_heard_up_to_the_cut(content, hear, kind):
     heard = hear(whole[: len(whole) * 2 // 3])
     assert heard.onsets == pytest.approx(ONSETS[:1], abs=0.1)
     assert 6 < heard.seconds < 9
-    assert heard.unheard[-1].start == pytest.approx(heard.seconds, abs=0.01)
+    assert heard.dropouts[-1].start == pytest.approx(heard.seconds, abs=0.01)
     assert "truncated" in str(heard.errors[0])
 
 
@@ -180,8 +180,8 @@ def test_a_cut_file_is_heard_up_to_the_cut(content, hear, kind):
 def test_a_bad_sector_costs_only_its_own_stretch(content, hear, tmp_path, kind):
     heard = hear(overwritten(content(kind), 4096))
     assert heard.onsets == pytest.approx(ONSETS, abs=0.15)
-    assert {stretch.kind for stretch in heard.unheard} == {"damaged"}
-    assert 3 < heard.unheard[0].start < heard.unheard[-1].end < 8
+    assert {stretch.kind for stretch in heard.dropouts} == {"damaged"}
+    assert 3 < heard.dropouts[0].start < heard.dropouts[-1].end < 8
     assert len(heard.errors) == 1
     with pytest.raises(EarmarkError, match="not whole"):
         read_spans(tmp_path / "take", [(None, None)])
@@ -204,16 +204,16 @@ def test_a_sector_that_the_disk_cannot_read_is_named_and_passed(hear, monkeypatc
     monkeypatch.setattr(os, "pread", pread)
     heard = hear(WAV)
     assert heard.onsets == pytest.approx(ONSETS, abs=0.02)
-    assert [stretch.start for stretch in heard.unheard] == [pytest.approx(5.12, abs=0.01)]
+    assert [stretch.start for stretch in heard.dropouts] == [pytest.approx(5.12, abs=0.01)]
 
 
 @pytest.mark.parametrize("kind", ["mkv", "webm", "opus", "ts"])
 def test_times_stay_true_after_a_dropout(content, hear, tmp_path, kind):
     heard = hear(content(kind, retime=lambda second: None if 4 <= second < 7 else second))
     assert heard.onsets == pytest.approx(ONSETS, abs=0.1)
-    (stretch,) = heard.unheard
+    (stretch,) = heard.dropouts
     assert stretch.end - stretch.start == pytest.approx(3, abs=0.1)
-    assert heard.recording.seconds_heard == pytest.approx(9, abs=0.15)
+    assert heard.recording.usable_seconds == pytest.approx(9, abs=0.15)
     with pytest.raises(EarmarkError, match="a dropout"):
         read_spans(tmp_path / "take", [(None, None)])
 
@@ -233,7 +233,7 @@ def test_a_whole_ogg_gives_libsndfiles_samples_and_a_gap_between_pages_shows(
                 copy.mux(packet)
     heard = Heard(tmp_path / "gap.ogg")
     assert heard.onsets == pytest.approx(ONSETS, abs=0.1)
-    assert [stretch.cause for stretch in heard.unheard] == ["a dropout"]
+    assert [stretch.cause for stretch in heard.dropouts] == ["a dropout"]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e38])
@@ -292,8 +292,8 @@ def flicker(seconds):
 )
 def test_a_dead_microphone_is_named_and_not_counted_as_heard(parts, dead):
     heard = Heard(np.concatenate(parts()))
-    assert [stretch[:3] for stretch in heard.unheard] == [(*dead, "dead")]
-    assert heard.recording.seconds_heard == heard.seconds - (dead[1] - dead[0])
+    assert [stretch[:3] for stretch in heard.dropouts] == [(*dead, "dead")]
+    assert heard.recording.usable_seconds == heard.seconds - (dead[1] - dead[0])
     assert "microphone" in str(heard.errors[0])
 
 
@@ -311,12 +311,12 @@ def test_a_dead_microphone_is_named_and_not_counted_as_heard(parts, dead):
 def test_ordinary_silence_is_no_fault(samples):
     heard = Heard(samples())
     assert heard.errors == []
-    assert heard.recording.seconds_heard == pytest.approx(heard.seconds)
+    assert heard.recording.usable_seconds == pytest.approx(heard.seconds)
 
 
 def test_a_live_stream_says_that_it_is_dead_before_it_ends(capsys):
     pcm = (np.r_[SCENE, flat(60)] * 32767).astype("<i2").tobytes()
-    recording = next(recordings := listen(inputs(Trickle(pcm, 4000), made.RATE)))
+    recording = next(recordings := read_recordings(inputs(Trickle(pcm, 4000), made.RATE)))
     while recording.seconds < 25:
         next(iter(recording))
     recordings.close()
@@ -328,7 +328,9 @@ def test_a_live_stream_says_that_it_is_dead_before_it_ends(capsys):
 @pytest.mark.parametrize("kind", ["flac", "ogg", "mp3", "aiff", "au", "aac", "ts", "avi", "mov"])
 def test_a_container_on_a_pipe_is_not_taken_for_raw_samples(content, kind):
     with pytest.raises(EarmarkError, match="must be WAV or raw PCM"):
-        next(listen(inputs(io.BytesIO(content(kind).replace(b"Xing", bytes(4))), made.RATE)))
+        next(
+            read_recordings(inputs(io.BytesIO(content(kind).replace(b"Xing", bytes(4))), made.RATE))
+        )
 
 
 def test_raw_samples_that_start_like_an_mp3_are_still_raw():
@@ -339,4 +341,4 @@ def test_a_channel_can_be_heard_alone():
     stereo = np.c_[made.noise(SECONDS, 0.3), SCENE]
     np.testing.assert_array_equal(Heard(stereo, channel=2).signal, SCENE)
     with pytest.raises(EarmarkError, match="no channel 3"):
-        next(listen(inputs(stereo, made.RATE), channel=3))
+        next(read_recordings(inputs(stereo, made.RATE), channel=3))
