@@ -11,7 +11,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-class Bar:
+class ProgressBar:
     """A live bar on a terminal; an occasional line in a log."""
 
     def __init__(self, title: str, total: int = 0, shown: bool = True) -> None:

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.commands.corpora import Reading, open_dataset
+from earmark.commands.corpora import CorpusReader
+from earmark.commands.training_set import open_dataset
 from earmark.corpus.verdicts import fingerprint, read_verdicts
 from earmark.detection.network.sources import sources_of
 from earmark.errors import EarmarkError
@@ -113,7 +114,9 @@ def test_a_verdict_is_on_the_channel_that_was_heard_despite_damage(model_file, t
 def test_wrong_hits_are_background_whatever_else_is(night, tmp_path, chosen, background):
     clips = made.class_folders(tmp_path / "clips", count=2, labels=["tap", "Other"])
     corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,tap,wrong")]
-    with open_dataset(corpora, METHODS["sep"](), Reading(annotated=True), None, chosen) as dataset:
+    with open_dataset(
+        corpora, METHODS["sep"](), CorpusReader(annotated=True), None, chosen
+    ) as dataset:
         assert dataset.background == background
         assert [clip.label for clip in dataset.manifest.clips if clip.verdict] == background
         assert not dataset.recordings
@@ -124,7 +127,7 @@ def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, t
     corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,whistle,wrong")]
     sizes = []
     for count in (1, 2):
-        with open_dataset(corpora[:count], system, Reading(), None) as dataset:
+        with open_dataset(corpora[:count], system, CorpusReader(), None) as dataset:
             sizes.append(list(with_background_class(dataset, system).labels).count("background"))
             mixer = sources_of(dataset, (), 0).everything
             assert (len(mixer.clips["whistle"]), len(mixer.wrong_hits)) == (3, count - 1)
@@ -134,7 +137,7 @@ def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, t
 def test_a_relabelled_sound_does_not_take_the_generated_background_away(night, tmp_path):
     clips, system = made.class_folders(tmp_path / "clips", ["whistle"], 3), METHODS["sep"]()
     corpora = [clips, verdicts(tmp_path / "v.csv", night, "1,1.6,whistle,relabelled,knock")]
-    with open_dataset(corpora, system, Reading(), None) as dataset:
+    with open_dataset(corpora, system, CorpusReader(), None) as dataset:
         complete = with_background_class(dataset, system)
     assert complete.manifest.classes == ["background", "knock", "whistle"]
     assert complete.background == ["background"]

@@ -12,7 +12,8 @@ import earmark
 from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
 from earmark.commands import printing
-from earmark.commands.corpora import Reading, open_dataset
+from earmark.commands.corpora import CorpusReader
+from earmark.commands.training_set import open_dataset
 from earmark.detection.network import mining, verifier
 from earmark.detection.network.sources import sources_of
 from earmark.methods.sep.system import Sep
@@ -167,7 +168,7 @@ def test_scenes_for_training_and_for_the_check_share_no_source(tmp_path):
     made.annotated_folder(tmp_path / "days", ("hum",))
     for seed in range(5):
         made.write(tmp_path / f"noise/{seed}.wav", made.noise(1, seed=seed))
-    corpora, reading = [tmp_path / "clips", tmp_path / "days"], Reading(r"^[a-z]+\d+")
+    corpora, reading = [tmp_path / "clips", tmp_path / "days"], CorpusReader(r"^[a-z]+\d+")
     with open_dataset(corpora, Sep(), reading, tmp_path / "noise") as dataset:
         sources = sources_of(dataset, (), 0)
         group_of = dict(

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import earmark
-from earmark.commands.corpora import Reading
+from earmark.commands.corpora import CorpusReader
 from earmark.errors import EarmarkError
 from earmark.review import collecting
 
@@ -54,7 +54,7 @@ def saved(page, path):
 
 
 def entries(*corpora):
-    with Reading(annotated=True).entries(corpora) as (found, _):
+    with CorpusReader(annotated=True).entries(corpora) as (found, _):
         return found
 
 

@@ -11,7 +11,7 @@ from typer import Option
 
 import earmark
 from earmark.audio.stopping import Stop
-from earmark.cli.options import Background, Faults, MergeGap, Model, Paths, Rate
+from earmark.cli.options import Background, ErrorLog, MergeGap, Model, Paths, Rate
 from earmark.commands import printing
 from earmark.errors import EarmarkError
 
@@ -27,9 +27,9 @@ def predict(model: Model, paths: Paths, rate: Rate = 16_000) -> None:
     """Label clips. Prints CSV, with each class's probability."""
     from earmark.commands.predict import predictions
 
-    loaded, faults = earmark.Model.load(model), Faults()
-    printing.print_predictions(loaded.classes, predictions(loaded, paths, rate, faults.note))
-    faults.finish()
+    loaded, errors = earmark.Model.load(model), ErrorLog()
+    printing.print_predictions(loaded.classes, predictions(loaded, paths, rate, errors.note))
+    errors.finish()
 
 
 def detect(
@@ -62,7 +62,7 @@ def detect(
     """Find events in long recordings or a live stream, which Ctrl-C ends."""
     if style == Style.audacity and (len(paths) > 1 or Path(paths[0]).is_dir()):
         raise EarmarkError("an Audacity label track belongs to one recording. Name a single file.")
-    faults, stop, clock = Faults(), Stop(), clock or start is not None
+    errors, stop, clock = ErrorLog(), Stop(), clock or start is not None
     events = earmark.detect(
         model,
         paths,
@@ -77,7 +77,7 @@ def detect(
         report=report,
         clips=clips,
         timelines=timelines,
-        on_error=faults.note,
+        on_error=errors.note,
         stop=stop,
     )
     with stop.on_signals():
@@ -88,4 +88,4 @@ def detect(
         except BrokenPipeError:  # our reader has gone, as after Ctrl-C; what we save remains
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             printing.print_events(events, style, clock)
-    faults.finish()
+    errors.finish()

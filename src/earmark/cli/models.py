@@ -10,7 +10,7 @@ from earmark.cli.options import (
     AllEvents,
     Background,
     Corpus,
-    Faults,
+    ErrorLog,
     Groups,
     MergeGap,
     Model,
@@ -67,7 +67,7 @@ def evaluate(
     """Score a model on annotated recordings or labelled clips. Prints CSV."""
     from earmark.storage.frames import as_csv
 
-    faults = Faults()
+    errors = ErrorLog()
     found = earmark.evaluate(
         model,
         corpus,
@@ -75,12 +75,12 @@ def evaluate(
         mistakes=mistakes,
         merge_gap=merge_gap,
         progress=True,
-        on_error=faults.note,
+        on_error=errors.note,
     )
     print(as_csv(found.scores.round(4)), end="")
     for warning in found.warnings:
         say(f"Warning: {warning}")
-    faults.finish()
+    errors.finish()
 
 
 def info(model: Model) -> None:
@@ -95,11 +95,11 @@ def threshold(
     output: Output,
 ) -> None:
     """Set a model's thresholds from a budget of false alarms."""
-    faults = Faults()
-    tuned = earmark.threshold(model, paths, output, per_hour=per_hour, on_error=faults.note)
+    errors = ErrorLog()
+    tuned = earmark.threshold(model, paths, output, per_hour=per_hour, on_error=errors.note)
     printing.print_budget(earmark.info(tuned))
     say(f"Wrote {output}")
-    faults.finish()
+    errors.finish()
 
 
 def adapt(
@@ -113,7 +113,7 @@ def adapt(
     groups: Groups = None,
 ) -> None:
     """Adapt a model to a new place, unless that would harm it."""
-    faults = Faults()
+    errors = ErrorLog()
     result = earmark.adapt(
         model,
         paths,
@@ -122,8 +122,8 @@ def adapt(
         noise=noise,
         groups=groups,
         progress=True,
-        on_error=faults.note,
+        on_error=errors.note,
     )
     say(result.message)
     say(f"Wrote {output}" + ("" if result.changed else ", an unchanged copy"))
-    faults.finish()
+    errors.finish()

@@ -28,7 +28,7 @@ MergeGap = Annotated[
 Rate = Annotated[int, Option(help="Sample rate of raw 16-bit PCM on stdin.")]
 
 
-class Faults(list[EarmarkError]):
+class ErrorLog(list[EarmarkError]):
     """Names each bad file as it is met, and fails the command at the end."""
 
     def note(self, error: EarmarkError) -> None:

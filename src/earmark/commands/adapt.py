@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, open_dataset, with_files_heard
+from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.inputs import (
     Audio,
     OnError,
@@ -15,7 +15,8 @@ from earmark.commands.inputs import (
     read_recordings,
     require_writable,
 )
-from earmark.console import Bar
+from earmark.commands.training_set import open_dataset, with_training_files
+from earmark.console import ProgressBar
 from earmark.corpus.labels import BACKGROUND
 from earmark.errors import EarmarkError
 from earmark.model.background import with_background_class
@@ -48,12 +49,10 @@ def adapt(
                 raise EarmarkError("this model retrains to adapt. Give its clips with --corpus.")
             before = model.notes.get("trained_with", {})
             groups, noise = groups or before.get("groups"), noise or before.get("noise")
-            reading = Reading(groups, before.get("annotated", False), rate, progress)
-            # Wrong hits go where they went in training: to this class, or else to the corpus's.
+            reader = CorpusReader(groups, before.get("annotated", False), rate, progress)
+            # False alarms go where they went in training: to this class, or else to the corpus's.
             chosen: str | list[str] = "" if BACKGROUND in model.classes else []
-            dataset = stack.enter_context(
-                open_dataset(corpus, model.system, reading, noise, chosen)
-            )
+            dataset = stack.enter_context(open_dataset(corpus, model.system, reader, noise, chosen))
             dataset = with_background_class(dataset, model.system)
             if dataset.manifest.classes != model.classes:
                 raise EarmarkError(
@@ -61,11 +60,11 @@ def adapt(
                     f"model has {', '.join(model.classes)}. Give the corpus that trained it."
                 )
             dataset = replace(dataset, background=model.background)
-        bar = Bar("Detector", 0, progress)
+        bar = ProgressBar("Detector", 0, progress)
         result = model.adapt(read_recordings(sources, on_error), dataset, bar.update)
     if result.changed:
         files = (one.source for one in sources if isinstance(one.source, Path))
-        result = result._replace(model=with_files_heard(result.model, files))
+        result = result._replace(model=with_training_files(result.model, files))
     if output is not None:
         result.model.save(output)
     return result

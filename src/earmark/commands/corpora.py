@@ -1,38 +1,26 @@
-"""A labelled corpus outside the workflow, taken through the same steps as inside it."""
+"""Reading the corpora that a command is given: folders, lists, verdicts and arrays."""
 
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import soundfile
 
-from earmark.arrays import SAMPLE_RATE, Array
+from earmark.arrays import SAMPLE_RATE
 from earmark.audio.discovery import is_audio
 from earmark.commands.inputs import Audio, PathLike, inputs
-from earmark.console import Bar, say
+from earmark.console import say
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.ingest import ingest
-from earmark.corpus.labels import BACKGROUND, background_classes
+from earmark.corpus.labels import background_classes
 from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
 from earmark.errors import raise_all
-from earmark.methods.base import System
-from earmark.methods.dataset import Dataset
-from earmark.model.model import Model, require_classes
-from earmark.parallel import forked_map
-from earmark.scenes.copies import augmented_copy
-from earmark.scenes.loading import read_noise
-from earmark.scenes.names import COPIES, copies_for
-from earmark.scenes.noise import Noise
-from earmark.scenes.sources import named_files
-from earmark.storage.hashing import file_digest
-from earmark.storage.ragged import Ragged
 
 Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label
 Corpora: TypeAlias = Corpus | Sequence[Corpus]
@@ -69,7 +57,7 @@ def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CorpusReader:
     """How a command reads its corpora."""
 
     groups: str | None = None
@@ -116,7 +104,7 @@ class Reading:
             say(f"Verdicts used: {used or 'none'}.")
             if len(kept) < len(verdicts):
                 say("Those on annotated recordings are left out, since their labels say more.")
-            for warning in _thin_classes(kept, others):
+            for warning in _small_class_warnings(kept, others):
                 say(warning)
         return kept
 
@@ -131,8 +119,8 @@ class Reading:
             yield Entry(file, clip.name, str(label), where=f"{clip.name} of '{label}'")
 
 
-def _thin_classes(verdicts: Sequence[Entry], others: Sequence[Entry]) -> Iterator[str]:
-    """A class that only verdicts name may be a slip of the keyboard, and is seldom well fed."""
+def _small_class_warnings(verdicts: Sequence[Entry], others: Sequence[Entry]) -> Iterator[str]:
+    """A class that only verdicts name may be a typing error, and seldom has enough clips."""
     counts = Counter(entry.label for entry in verdicts)
     known = {*classes_of(others), *background_classes(classes_of([*others, *verdicts]))}
     for label in sorted(counts.keys() - known) if others else ():
@@ -141,67 +129,3 @@ def _thin_classes(verdicts: Sequence[Entry], others: Sequence[Entry]) -> Iterato
                 f"Warning: '{label}' is a new class, with {counts[label]} of the {_ENOUGH_CLIPS} "
                 f"or so clips that one needs. Add more, or mark them {WRONG}."
             )
-
-
-def _with_wrong_hits_placed(
-    entries: Sequence[Entry], background: str | Sequence[str] | None
-) -> list[Entry]:
-    """Wrong hits join the corpus's own background class, if its name shows that it has one."""
-    named = background_classes(classes_of(one for one in entries if one.verdict != WRONG))
-    chosen = [background] if isinstance(background, str) else background or named
-    home = next((label for label in named if label in chosen), BACKGROUND)
-    return [replace(one, label=home) if one.verdict == WRONG else one for one in entries]
-
-
-def with_files_heard(model: Model, files: Iterable[Path]) -> Model:
-    """A copy that remembers having learned from `files` too, so that `evaluate` can warn."""
-    heard = {
-        *model.notes.get("heard", ()),
-        *(file_digest(file) for file in files if file.is_file()),
-    }
-    return replace(model, notes=model.notes | {"heard": sorted(heard)})
-
-
-def noise_files(noise: PathLike | None) -> list[list[Path]]:
-    return list(named_files(Path(noise), "noise").values()) if noise else []
-
-
-@contextmanager
-def open_dataset(
-    corpora: Corpora,
-    system: System,
-    reading: Reading,
-    noise: PathLike | None,
-    background: str | Sequence[str] | None = None,
-) -> Iterator[Dataset]:
-    """All that `system` trains on. Only the training half of each noise is heard."""
-    system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads, forked workers then share
-    noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
-    copies = copies_for(system.trains_augmented, bool(noises), COPIES)
-    with reading.entries(corpora) as (entries, scratch):
-        if reading.progress and all(entry.verdict for entry in entries):
-            say("Warning: training starts afresh, so give the first corpus beside the verdicts.")
-        entries = _with_wrong_hits_placed(entries, background)
-        manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
-        if background is None:
-            background = background_classes(manifest.classes)
-        background = require_classes(background, manifest.classes)
-        # What lies between annotated events, and a wrong hit, can never be an event.
-        if (recordings or WRONG in manifest.column("verdict")) and BACKGROUND in manifest.classes:
-            background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
-        signals = Ragged(scratch / "audio.npy")
-
-        def features(row: int) -> list[Array]:
-            signal, clip_hash = signals[row], manifest.clips[row].hash
-            altered = (
-                augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
-                for copy in range(1, copies + 1)
-            )
-            return [system.extract(one) for one in (signal, *altered)]
-
-        bar, by_clip = Bar("Features", len(manifest), reading.progress), []
-        for own in forked_map(features, len(manifest)):
-            by_clip.append(own)
-            bar.advance()
-        by_copy = list(zip(*by_clip, strict=True))
-        yield Dataset(manifest, by_copy, signals, recordings, noises, background)

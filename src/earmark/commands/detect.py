@@ -16,9 +16,17 @@ from earmark.audio.export import file_name
 from earmark.audio.start_time import recorder_stamp
 from earmark.audio.stopping import Stop
 from earmark.commands.detections import Detection
-from earmark.commands.faults import FaultQueue
-from earmark.commands.inputs import STDIN, Audio, Input, OnError, PathLike, as_model, inputs
-from earmark.commands.inputs import report as report_fault
+from earmark.commands.error_queue import ErrorQueue
+from earmark.commands.inputs import (
+    STDIN,
+    Audio,
+    Input,
+    OnError,
+    PathLike,
+    as_model,
+    inputs,
+    report_error,
+)
 from earmark.commands.saving import ClipFolder, Folder
 from earmark.commands.searching import Search, is_recorded, searches
 from earmark.errors import EarmarkError
@@ -72,10 +80,10 @@ def detect(
 
         require_replaceable(Path(report))
         Folder(Path(report).parent, on_error)
-    search.clips = ClipFolder(Path(clips), search.fault) if clips else None
-    search.timelines = Folder(Path(timelines), search.fault) if timelines else None
-    faults = FaultQueue(search.fault)
-    sources = inputs(audio, rate, channels, faults.report, search.is_output)
+    search.clips = ClipFolder(Path(clips), search.note_error) if clips else None
+    search.timelines = Folder(Path(timelines), search.note_error) if timelines else None
+    errors = ErrorQueue(search.note_error)
+    sources = inputs(audio, rate, channels, errors.report, search.is_output)
     if began:
         sources = _only(sources)
     # Compile and load now, so that a live stream's first event is not late.
@@ -88,7 +96,7 @@ def detect(
 
                 page = reviewing(Path(report), model, model_name, channel, merge_gap)
                 search.review = stack.enter_context(page)
-            yield from search.through(sources, faults, is_recorded(audio))
+            yield from search.through(sources, errors, is_recorded(audio))
 
     return search_all()
 
@@ -119,21 +127,21 @@ class _Search:
     review: "Review | None" = None
     seconds: float = 0.0  # of the recordings that are done
 
-    def fault(self, error: EarmarkError) -> None:
+    def note_error(self, error: EarmarkError) -> None:
         if self.review:
-            self.review.note_fault(str(error))
-        report_fault(error, self.on_error)
+            self.review.note_error(str(error))
+        report_error(error, self.on_error)
 
     def is_output(self, file: Path) -> bool:
         return bool(self.clips and self.clips.holds(file))
 
     def through(
-        self, sources: Iterator[Input], faults: FaultQueue, recorded: bool
+        self, sources: Iterator[Input], errors: ErrorQueue, recorded: bool
     ) -> Iterator[Detection]:
         for search in searches(
             self.model,
             sources,
-            faults,
+            errors,
             reads_ahead=recorded and not self.review,  # a page keeps only the latest audio
             merge_gap=self.merge_gap,
             channel=self.channel,
@@ -174,7 +182,7 @@ class _Search:
             )
         if self.needs_clock and recording.seconds and not clock.start:
             remedy = "so its events have no time of day. Give its start with --start."
-            self.fault(EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}"))
+            self.note_error(EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}"))
 
     def _clock(self, source: Input, file: Path | None) -> Clock:
         if self.start is None and source.live:

@@ -10,11 +10,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from earmark.arrays import SAMPLE_RATE, Array
-from earmark.commands.corpora import Corpora, Reading
-from earmark.commands.faults import FaultQueue
-from earmark.commands.inputs import Input, OnError, PathLike, as_model, report
+from earmark.commands.corpora import Corpora, CorpusReader
+from earmark.commands.error_queue import ErrorQueue
+from earmark.commands.inputs import Input, OnError, PathLike, as_model, report_error
 from earmark.commands.searching import Search, is_recorded, searches
-from earmark.console import Bar
+from earmark.console import ProgressBar
 from earmark.corpus.cutting import annotations_of
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import clip_hash, read_clips
@@ -63,20 +63,22 @@ def evaluate(
         raise EarmarkError(
             f"{Path(mistakes)}: it exists and is not a list of mistakes. Choose another name."
         )
-    with Reading(None, annotated, rate, progress).entries(corpus) as (entries, _):
+    with CorpusReader(None, annotated, rate, progress).entries(corpus) as (entries, _):
         if len({entry.annotated for entry in entries}) > 1:
             raise EarmarkError("clips and annotated recordings score differently. Give one kind.")
         entries = _with_models_background(model, entries)
         warnings = _unknown_labels(model, entries)
-        trial = _Trial(model, merge_gap, Bar("Files", len(by_file(entries)), progress), on_error)
-        with threadpool_limits(1):
-            rows = trial.events(entries) if entries[0].annotated else trial.clips(entries)
-    if trial.familiar:
-        warnings.append(
-            f"The model was trained on audio from {len(trial.familiar)} of these files, such as "
-            f"{min(trial.familiar)}, so the figures flatter it."
+        evaluator = _Evaluator(
+            model, merge_gap, ProgressBar("Files", len(by_file(entries)), progress), on_error
         )
-    wrong = pd.DataFrame(trial.mistakes, columns=_MISTAKE_COLUMNS).round(6)
+        with threadpool_limits(1):
+            rows = evaluator.events(entries) if entries[0].annotated else evaluator.clips(entries)
+    if evaluator.trained_on:
+        warnings.append(
+            f"The model was trained on audio from {len(evaluator.trained_on)} of these files, such as "
+            f"{min(evaluator.trained_on)}, so the figures flatter it."
+        )
+    wrong = pd.DataFrame(evaluator.mistakes, columns=_MISTAKE_COLUMNS).round(6)
     if mistakes is not None:
         with atomic(Path(mistakes)) as unfinished:
             write_frame(unfinished, wrong)
@@ -84,7 +86,7 @@ def evaluate(
 
 
 def _with_models_background(model: Model, entries: Sequence[Entry]) -> list[Entry]:
-    """Clips called `other` are tests of a model whose one background class is called otherwise."""
+    """Rename labels such as `other` and `noise` to the model's one background class."""
     synonyms = {one for one in classes_of(entries) if one.lower() in BACKGROUND_NAMES}
     synonyms -= set(model.classes)
     return [
@@ -101,62 +103,68 @@ def _unknown_labels(model: Model, entries: Sequence[Entry]) -> list[str]:
         labels = [
             one for one in labels if one in model.classes or one.lower() not in BACKGROUND_NAMES
         ]
-    strangers = [label for label in labels if label not in model.classes]
-    if strangers and strangers == labels:
+    unknown_labels = [label for label in labels if label not in model.classes]
+    if unknown_labels and unknown_labels == labels:
         raise EarmarkError(
             f"the corpus has the labels {', '.join(labels)}, but the model has "
             f"{', '.join(model.classes)}. Use the model's names."
         )
     fate = "count as background" if annotated else "are left out"
-    return [f"The model has no class {', '.join(strangers)}; those {fate}."] if strangers else []
+    return (
+        [f"The model has no class {', '.join(unknown_labels)}; those {fate}."]
+        if unknown_labels
+        else []
+    )
 
 
-class _Trial:
-    """Runs a model over a corpus, noting its mistakes and the files that it has heard before."""
+class _Evaluator:
+    """Runs a model over a corpus, noting its mistakes and the files that it was trained on."""
 
-    def __init__(self, model: Model, merge_gap: float | None, bar: Bar, on_error: OnError) -> None:
+    def __init__(
+        self, model: Model, merge_gap: float | None, bar: ProgressBar, on_error: OnError
+    ) -> None:
         self._model, self._bar, self._on_error = model, bar, on_error
         self._merge_gap = merge_gap
-        self._heard = set(model.notes.get("heard", ()))
-        self.familiar: set[str] = set()
+        self._training_digests = set(model.notes.get("heard", ()))
+        self.trained_on: set[str] = set()
         self.mistakes: list[tuple[Any, ...]] = []
 
     def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-        model, judged = self._model, {}
+        model, by_digest = self._model, {}
         labels = model.event_classes
-        files, faults = by_file(entries), FaultQueue(self._on_error)
+        files, errors = by_file(entries), ErrorQueue(self._on_error)
         places = {file: place for place, file in enumerate(files, 1)}
         sources = (Input(str(file), file, SAMPLE_RATE, 1) for file in files)
         for search in searches(
-            model, sources, faults, reads_ahead=is_recorded(files), merge_gap=self._merge_gap
+            model, sources, errors, reads_ahead=is_recorded(files), merge_gap=self._merge_gap
         ):
             own = files[file := Path(search.source.name)]
             try:
-                if (matching := _judge(search, own, labels)) is not None:
-                    self._note_if_heard(own[0], digest := file_digest(file))
-                    judged[digest] = matching  # a copy is no new evidence
+                if (matching := _match_recording(search, own, labels)) is not None:
+                    self._note_if_trained_on(own[0], digest := file_digest(file))
+                    by_digest[digest] = matching  # a copy is no new evidence
                     self._note_mistakes(own[0].path, matching)
             except EarmarkError as error:
-                faults.report(error)
+                errors.report(error)
             self._bar.update(places[file], len(files))
         self._bar.close()
-        whole = Matching.pooled(judged.values())
+        whole = Matching.pooled(by_digest.values())
         return [_event_row(label, whole.sweep(0.0, label)) for label in labels] + [
             _event_row(ALL, whole.sweep(0.0))
         ]
 
     def clips(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-        model, truths, guesses = self._model, [], []
+        model, truths, predicted = self._model, [], []
         read: list[Entry] = []
         features = self._features([one for one in entries if one.label in model.classes], read)
         for index, decision in enumerate(model.predict_features(features)):
             entry = read[index]
             truths.append(entry.label)
-            guesses.append(decision.label)
+            predicted.append(decision.label)
             if decision.label != entry.label:
                 place, score = (entry.path, entry.start, entry.end), decision.probabilities.max()
                 self.mistakes.append((*place, entry.label, score, f"taken for {decision.label}"))
-        pairs = pd.DataFrame({"truth": truths, "guess": guesses})
+        pairs = pd.DataFrame({"truth": truths, "guess": predicted})
         counts = pd.DataFrame(
             {
                 "clips": pairs["truth"].value_counts(),
@@ -185,20 +193,20 @@ class _Trial:
     def _features(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Array]:
         jobs = ((own, own) for own in by_file(entries).values())
         with forked(self._model) as workers:
-            for own, clips in workers.map(partial(_described, self._model), jobs, batch=4):
+            for own, clips in workers.map(partial(_clip_features, self._model), jobs, batch=4):
                 for entry, clip in zip(own, clips, strict=False):
                     if isinstance(clip, EarmarkError):
-                        report(clip, self._on_error)
+                        report_error(clip, self._on_error)
                         continue
-                    self._note_if_heard(entry, *clip.digests)
+                    self._note_if_trained_on(entry, *clip.digests)
                     read.append(entry)
                     yield clip.features
                 self._bar.advance()
         self._bar.close()
 
-    def _note_if_heard(self, entry: Entry, *digests: str) -> None:
-        if self._heard.intersection(digests):
-            self.familiar.add(entry.path)
+    def _note_if_trained_on(self, entry: Entry, *digests: str) -> None:
+        if self._training_digests.intersection(digests):
+            self.trained_on.add(entry.path)
 
 
 class _Clip(NamedTuple):
@@ -206,7 +214,7 @@ class _Clip(NamedTuple):
     digests: tuple[str, str]  # of its file and of its samples
 
 
-def _described(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkError]:
+def _clip_features(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkError]:
     """The clips of one file's rows; or one error, if the file cannot be read at all."""
     try:
         clips = read_clips(entries)
@@ -221,21 +229,21 @@ def _described(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkEr
     ]
 
 
-def _judge(search: Search, entries: list[Entry], labels: list[str]) -> Matching | None:
+def _match_recording(search: Search, entries: list[Entry], labels: list[str]) -> Matching | None:
     detections, recording = list(map(Candidate.of, search.detect(search.blocks))), search.recording
     if not recording.seconds:
         return None
     # What could not be heard is not scored, and a cut file may end before its labels do.
-    lost = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
-    intact = [one for one in entries if not lost or (one.end or 0) <= recording.seconds]
-    marked = annotations_of(intact, recording.seconds)
+    damaged = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
+    intact = [one for one in entries if not damaged or (one.end or 0) <= recording.seconds]
+    annotations = annotations_of(intact, recording.seconds)
     events = [
         one
-        for one in marked
+        for one in annotations
         if one.label in labels
-        and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in lost)
+        and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in damaged)
     ]
-    unsure = [*lost, *(one for one in marked if one.label == UNSURE)]
+    unsure = [*damaged, *(one for one in annotations if one.label == UNSURE)]
     return match_events(events, detections, recording.seconds, unsure)
 
 

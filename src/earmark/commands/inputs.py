@@ -1,4 +1,4 @@
-"""What the verbs accept: paths, folders, arrays and pipes; corpora; models."""
+"""What the verbs accept: paths, folders, arrays, pipes and models."""
 
 import io
 import os
@@ -101,7 +101,7 @@ def inputs(
             try:
                 files, others = sort_files(Path(source))
             except EarmarkError as error:
-                report(error, on_error)
+                report_error(error, on_error)
                 continue
             _passed_over(source, others, "that are not audio")
             _passed_over(source, list(filter(is_output, files)), "saved by an earlier search")
@@ -130,7 +130,7 @@ def read_recordings(
     for source in sources:
         if stop.requested and not source.live:
             message = f"stopped before {source.title}. Search it, and those after it, again."
-            report(EarmarkError(message), on_error)
+            report_error(EarmarkError(message), on_error)
             return
         try:
             with source.open(stop) as recording:
@@ -141,10 +141,10 @@ def read_recordings(
         except EarmarkError as unreadable:
             error = unreadable
         if error:
-            report(error, on_error)
+            report_error(error, on_error)
 
 
-def report(error: EarmarkError, on_error: OnError) -> None:
+def report_error(error: EarmarkError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)

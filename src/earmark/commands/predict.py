@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.clips import whole_clip
-from earmark.commands.faults import FaultQueue
+from earmark.commands.error_queue import ErrorQueue
 from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
@@ -31,20 +31,20 @@ def predict(
 
 
 def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Iterator[Prediction]:
-    faults, classes = FaultQueue(on_error), model.classes
+    errors, classes = ErrorQueue(on_error), model.classes
     names: deque[str] = deque()
 
     def readable(workers: Workers) -> Iterator[Array]:
-        clips = faults.among(inputs(audio, rate, on_error=faults.report))
+        clips = errors.interleaved(inputs(audio, rate, on_error=errors.report))
         jobs = ((one, None if isinstance(one, EarmarkError) or one.live else one) for one in clips)
         for clip, features in workers.map(partial(_features, model), jobs, batch=4):
             if isinstance(clip, EarmarkError):
-                faults.report(clip)
+                errors.report(clip)
                 continue
             if features is None:  # a stream cannot be handed to a worker
                 features = _features(model, clip)
             if isinstance(features, EarmarkError):
-                faults.report(features)
+                errors.report(features)
             else:
                 names.append(clip.name)
                 yield features

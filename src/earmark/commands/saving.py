@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from earmark.audio.export import file_name, write_audio
 from earmark.commands.detections import Detection
-from earmark.commands.inputs import OnError, report
+from earmark.commands.inputs import OnError, report_error
 from earmark.errors import EarmarkError
 from earmark.storage.atomic import atomic
 from earmark.storage.csv_io import is_new_or_has_columns, write_row
@@ -52,7 +52,7 @@ class Folder:
             yield
         except OSError as error:
             message = f"{self.path}: {name} was not saved ({error.strerror}). Make room there."
-            report(EarmarkError(message), self._on_error)
+            report_error(EarmarkError(message), self._on_error)
 
     def _names(self, stem: str, extension: str) -> Iterator[Path]:
         yield self.path / f"{stem}.{extension}"

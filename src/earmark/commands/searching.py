@@ -12,7 +12,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.reader import RecordingReader
 from earmark.audio.stopping import Stop
-from earmark.commands.faults import FaultQueue
+from earmark.commands.error_queue import ErrorQueue
 from earmark.commands.inputs import STDIN, Audio, Input, read_recordings
 from earmark.detection.events import Event
 from earmark.errors import EarmarkError
@@ -30,7 +30,7 @@ class Search(NamedTuple):
 
 
 def is_recorded(audio: Audio) -> bool:
-    """Whether all of it exists already, so that reading ahead keeps no event waiting."""
+    """Whether no source is live, so that reading ahead delays no event."""
 
     def exists(source: object) -> bool:
         if isinstance(source, str | PathLike):
@@ -43,7 +43,7 @@ def is_recorded(audio: Audio) -> bool:
 def searches(
     model: Model,
     sources: Iterable[Input],
-    faults: FaultQueue,
+    errors: ErrorQueue,
     *,
     reads_ahead: bool,
     merge_gap: float | None = None,
@@ -51,32 +51,34 @@ def searches(
     stop: Stop | None = None,
 ) -> Iterator[Search]:
     """A search of each recording, to be finished before the next is asked for."""
-    taken: list[Input] = []  # `read_recordings` opens one at a time, so this is the one being heard
+    current: list[
+        Input
+    ] = []  # `read_recordings` opens one at a time, so this is the one being read
 
     def noted() -> Iterator[Input]:
         for source in sources:
-            taken[:] = [source]
+            current[:] = [source]
             yield source
 
     with forked(model, model.finder, most=None if reads_ahead else 1) as workers:
         detect = partial(model.detect, merge_gap=merge_gap, workers=workers)
         found = (
-            Search(taken[0], one, _read_if_short(one) if workers.reads_ahead else one, detect)
-            for one in read_recordings(noted(), faults.report, channel=channel, stop=stop)
+            Search(current[0], one, _read_if_short(one) if workers.reads_ahead else one, detect)
+            for one in read_recordings(noted(), errors.report, channel=channel, stop=stop)
         )
         if not workers.reads_ahead:
             yield from found
             return
-        for is_long, run in groupby(faults.among(found), _is_long):
+        for is_long, run in groupby(errors.interleaved(found), _is_long):
             if is_long:
                 yield from cast(Iterator[Search], run)
                 continue
             jobs = ((one, one.blocks if isinstance(one, Search) else None) for one in run)
             for one, events in workers.map(partial(_all_events, model, merge_gap), jobs):
                 if isinstance(one, Search):
-                    yield one._replace(detect=partial(_replay, events))
+                    yield one._replace(detect=partial(_precomputed, events))
                 else:
-                    faults.report(one)
+                    errors.report(one)
 
 
 def _read_if_short(recording: RecordingReader) -> Iterable[Signal]:
@@ -97,7 +99,7 @@ def _all_events(model: Model, merge_gap: float | None, blocks: Iterable[Signal])
     return list(model.detect(blocks, merge_gap))
 
 
-def _replay(events: list[Event], blocks: Iterable[Signal]) -> Iterator[Event]:
+def _precomputed(events: list[Event], blocks: Iterable[Signal]) -> Iterator[Event]:
     for _ in blocks:  # whatever taps them still has to see them
         pass
     return iter(events)

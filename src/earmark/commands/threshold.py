@@ -38,16 +38,16 @@ def threshold(
     original, model = model, as_model(model)
     require_writable(output, original)
     scores: dict[str, list[float]] = defaultdict(list)
-    heard = total = 0.0
+    usable = total = 0.0
     for recording in read_recordings(inputs(audio, rate), on_error):
         for one in model.candidates(recording):
             scores[one.label].append(one.score)
-        heard, total = heard + recording.usable_seconds, total + recording.seconds
-    if 2 * heard <= total:
+        usable, total = usable + recording.usable_seconds, total + recording.seconds
+    if 2 * usable <= total:
         raise EarmarkError(
             "most of the audio is dead or damaged, so nothing was set. Record again."
         )
-    hours = heard / 3600
+    hours = usable / 3600
     before = {one: model.threshold(one) for one in model.event_classes}
     sounds = sum(map(len, scores.values()))
     budget = {"per_hour": per_hour, "hours": hours, "sounds": sounds, "before": before}

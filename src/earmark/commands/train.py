@@ -4,9 +4,10 @@ from itertools import chain
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.corpora import Corpora, Reading, noise_files, open_dataset, with_files_heard
+from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.inputs import PathLike, require_writable
-from earmark.console import Bar
+from earmark.commands.training_set import noise_files, open_dataset, with_training_files
+from earmark.console import ProgressBar
 from earmark.detection.base import LEAST_EFFORT, MOST_EFFORT
 from earmark.detection.registry import FINDERS, describe_finder
 from earmark.errors import EarmarkError, unknown
@@ -42,20 +43,23 @@ def train(
         raise EarmarkError(unknown("method", method, METHODS.offered))
     require_writable(output)
     system = METHODS[method](seed=int(seed))
-    finding = describe_finder(FINDERS[finder or system.finder](seed=int(seed)))
+    finder_spec = describe_finder(FINDERS[finder or system.finder](seed=int(seed)))
     if effort is not None:
-        if "effort" not in finding or not LEAST_EFFORT <= effort <= MOST_EFFORT:
+        if "effort" not in finder_spec or not LEAST_EFFORT <= effort <= MOST_EFFORT:
             raise EarmarkError(
                 f"effort is a factor from {LEAST_EFFORT} to {MOST_EFFORT} on the training of the "
                 "network finder. Correct it, or leave it out."
             )
-        finding["effort"] = float(effort)
-    reading = Reading(groups, annotated, rate, progress)
-    with open_dataset(corpus, system, reading, noise, background) as dataset:
+        finder_spec["effort"] = float(effort)
+    reader = CorpusReader(groups, annotated, rate, progress)
+    with open_dataset(corpus, system, reader, noise, background) as dataset:
         model = train_model(
-            describe(system), finding, dataset, lambda stage: Bar(stage, 0, progress).update
+            describe(system),
+            finder_spec,
+            dataset,
+            lambda stage: ProgressBar(stage, 0, progress).update,
         )
-    model = with_files_heard(model, chain(*noise_files(noise)))
+    model = with_training_files(model, chain(*noise_files(noise)))
     model.notes["trained_with"] = {
         "groups": groups,
         "noise": noise and str(Path(noise).resolve()),

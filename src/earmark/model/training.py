@@ -28,7 +28,7 @@ def fit_classifier(spec: Spec, dataset: Dataset) -> Model:
 
 def train_model(
     spec: Spec,
-    finding: FinderSpec,
+    finder_spec: FinderSpec,
     dataset: Dataset,
     progress: Callable[[str], Progress] = lambda _: lambda *_: None,
 ) -> Model:
@@ -39,7 +39,7 @@ def train_model(
     complete = with_background_class(dataset, build(spec))
     model = _calibrated_classifier(spec, complete, progress("Classifier"))
     model.notes |= _description(dataset) | {"generated_background": complete is not dataset}
-    model.finder = build_finder(finding)
+    model.finder = build_finder(finder_spec)
     checks = model.finder.fit(model, dataset, progress("Detector"))
     return model.checked_by(checks) if model.finder.adapts else model
 

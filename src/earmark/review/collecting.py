@@ -23,7 +23,7 @@ from earmark.review.shortlist import Shortlist
 
 MOST_EVENTS, MOST_NEAR_MISSES = 500, 100
 _NEAR_SHARE = 0.5  # of the threshold, from which a candidate is a near miss
-_MOST_FAULTS = 50
+_MAX_ERRORS = 50
 
 
 @dataclass
@@ -73,14 +73,14 @@ class Review:
         self.near_misses: Shortlist[Card] = Shortlist(MOST_NEAR_MISSES)
         self.events_seen = 0  # before any are joined into bouts
         self.near_misses_seen: Counter[str] = Counter()
-        self.faults: list[str] = []
-        self.faults_seen = 0
+        self.errors: list[str] = []
+        self.errors_seen = 0
         self._sounds = (scratch / f"{number}.npy" for number in count())
         self._end_recording: Callable[[], None] = lambda: None
 
-    def note_fault(self, message: str) -> None:
-        self.faults_seen += 1
-        self.faults += [message] * (len(self.faults) < _MOST_FAULTS)
+    def note_error(self, message: str) -> None:
+        self.errors_seen += 1
+        self.errors += [message] * (len(self.errors) < _MAX_ERRORS)
 
     def search(
         self,

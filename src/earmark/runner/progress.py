@@ -8,7 +8,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from earmark.console import Bar
+from earmark.console import ProgressBar
 
 
 class JobProgress(logging.Filter):
@@ -18,7 +18,7 @@ class JobProgress(logging.Filter):
         """`on_start` is called once Snakemake has locked the folder, before the first job."""
         super().__init__()
         self._folder, self._on_start = folder, on_start
-        self._bar = Bar("Jobs", shown=shown)
+        self._bar = ProgressBar("Jobs", shown=shown)
         self._interrupted = False
         self._job_errors: list[str] = []
         self._other_errors: list[str] = []

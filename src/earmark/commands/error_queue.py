@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from earmark.commands.inputs import OnError, report
+from earmark.commands.inputs import OnError, report_error
 from earmark.errors import EarmarkError
 
 Item = TypeVar("Item")
 
 
-class FaultQueue:
+class ErrorQueue:
     def __init__(self, on_error: OnError) -> None:
         self._on_error = on_error
         self._held: list[EarmarkError] | None = None
 
     def report(self, error: EarmarkError) -> None:
         if self._held is None:
-            report(error, self._on_error)
+            report_error(error, self._on_error)
         else:
             self._held.append(error)
 
-    def among(self, items: Iterator[Item]) -> Iterator[Item | EarmarkError]:
-        """The items, each after the faults met on the way to it, to be reported in their turn."""
+    def interleaved(self, items: Iterator[Item]) -> Iterator[Item | EarmarkError]:
+        """The items, each after the errors that producing it reported, for the caller to report."""
         while True:
             held: list[EarmarkError] = []
             self._held = held

@@ -1,0 +1,95 @@
+"""The dataset that `train` and `adapt` learn from, made by the same steps as a study's."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Array
+from earmark.commands.corpora import Corpora, CorpusReader
+from earmark.commands.inputs import PathLike
+from earmark.console import ProgressBar, say
+from earmark.corpus.entries import Entry
+from earmark.corpus.ingest import ingest
+from earmark.corpus.labels import BACKGROUND, background_classes
+from earmark.corpus.listing import classes_of
+from earmark.corpus.verdicts import WRONG
+from earmark.methods.base import System
+from earmark.methods.dataset import Dataset
+from earmark.model.model import Model, require_classes
+from earmark.parallel import forked_map
+from earmark.scenes.copies import augmented_copy
+from earmark.scenes.loading import read_noise
+from earmark.scenes.names import COPIES, copies_for
+from earmark.scenes.noise import Noise
+from earmark.scenes.sources import named_files
+from earmark.storage.hashing import file_digest
+from earmark.storage.ragged import Ragged
+
+
+def _with_false_alarms_labelled(
+    entries: Sequence[Entry], background: str | Sequence[str] | None
+) -> list[Entry]:
+    """Detections marked wrong join the corpus's own background class, if it has one by name."""
+    named = background_classes(classes_of(one for one in entries if one.verdict != WRONG))
+    chosen = [background] if isinstance(background, str) else background or named
+    background_label = next((label for label in named if label in chosen), BACKGROUND)
+    return [
+        replace(one, label=background_label) if one.verdict == WRONG else one for one in entries
+    ]
+
+
+def with_training_files(model: Model, files: Iterable[Path]) -> Model:
+    """A copy that remembers having learned from `files` too, so that `evaluate` can warn."""
+    digests = {
+        *model.notes.get("heard", ()),
+        *(file_digest(file) for file in files if file.is_file()),
+    }
+    return replace(model, notes=model.notes | {"heard": sorted(digests)})
+
+
+def noise_files(noise: PathLike | None) -> list[list[Path]]:
+    return list(named_files(Path(noise), "noise").values()) if noise else []
+
+
+@contextmanager
+def open_dataset(
+    corpora: Corpora,
+    system: System,
+    reader: CorpusReader,
+    noise: PathLike | None,
+    background: str | Sequence[str] | None = None,
+) -> Iterator[Dataset]:
+    """Decode `corpora` and extract `system`'s features. Only each noise's training half is used."""
+    system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads, forked workers then share
+    noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
+    copies = copies_for(system.trains_augmented, bool(noises), COPIES)
+    with reader.entries(corpora) as (entries, scratch):
+        if reader.progress and all(entry.verdict for entry in entries):
+            say("Warning: training starts afresh, so give the first corpus beside the verdicts.")
+        entries = _with_false_alarms_labelled(entries, background)
+        manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
+        if background is None:
+            background = background_classes(manifest.classes)
+        background = require_classes(background, manifest.classes)
+        # What lies between annotated events, and a detection marked wrong, can never be an event.
+        if (recordings or WRONG in manifest.column("verdict")) and BACKGROUND in manifest.classes:
+            background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
+        signals = Ragged(scratch / "audio.npy")
+
+        def features(row: int) -> list[Array]:
+            signal, clip_hash = signals[row], manifest.clips[row].hash
+            altered = (
+                augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
+                for copy in range(1, copies + 1)
+            )
+            return [system.extract(one) for one in (signal, *altered)]
+
+        bar, by_clip = ProgressBar("Features", len(manifest), reader.progress), []
+        for own in forked_map(features, len(manifest)):
+            by_clip.append(own)
+            bar.advance()
+        by_copy = list(zip(*by_clip, strict=True))
+        yield Dataset(manifest, by_copy, signals, recordings, noises, background)
