@@ -66,7 +66,7 @@ rule draw_figures:
         manifest=jobs.tested_manifest,
         outputs=jobs.outputs,
         models=lambda w: [folder for *_, folder in jobs.illustrated_models(w.experiment)],
-        replayed=jobs.replayed_files,
+        audio=jobs.test_audio_files,
     output:
         figures=report(
             directory(layout.of_experiment("figures")),
@@ -79,7 +79,7 @@ rule draw_figures:
             "draw_figures",
             jobs.figure_modules(w.experiment),
             view=plan.view(w.experiment),
-            replay=jobs.replay(w.experiment),
+            test_audio=jobs.test_audio(w.experiment),
             recommends=w.experiment in plan.leading(),
             models=jobs.illustrated_models(w.experiment),
         ),

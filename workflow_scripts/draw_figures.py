@@ -5,16 +5,16 @@ from importlib import import_module
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
+from earmark.report.evaluation_audio import EvaluationAudio
 from earmark.report.figures import save_figures
-from earmark.report.replay import Replay
 from earmark.report.results import Results
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
     results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
     outputs = dict(zip(results.design.cells, given.outputs, strict=True))
-    replay = Replay(**settings.replay, files=settings.files)
-    save_figures(output.figures, results, outputs, replay, settings.models)
+    test_audio = EvaluationAudio(**settings.test_audio, files=settings.files)
+    save_figures(output.figures, results, outputs, test_audio, settings.models)
     diagnose = import_module(results.task.presentation).diagnose
-    diagnosis = asdict(diagnose(results, outputs, replay)) if settings.recommends else {}
+    diagnosis = asdict(diagnose(results, outputs, test_audio)) if settings.recommends else {}
     output.diagnosis.write_text(json.dumps(diagnosis))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.review.charts import by_hour, timeline
-from earmark.review.collecting import Searched
+from earmark.review.collecting import SearchedRecording
 from earmark.review.excerpts import Excerpts
 from earmark.review.shortlist import Shortlist
 
@@ -40,7 +40,7 @@ def test_nights_in_many_files_are_counted_by_the_clock_and_drawn_a_row_each():
     for folder, day in (("north", 1), ("north", 2), ("south", 1)):
         for part in range(8):
             start = datetime(2027, 1, day, 21, 40) + timedelta(minutes=45 * part)
-            one = Searched(0, f"{folder}/{day}-{part}.wav", None, "", start, 2700, 2700)
+            one = SearchedRecording(0, f"{folder}/{day}-{part}.wav", None, "", start, 2700, 2700)
             one.onsets["owl"].extend(rng.uniform(0, 2700, 20))
             expected.update(f"{start + timedelta(seconds=at):%H}" for at in one.onsets["owl"])
             recordings.append(one)

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.report.replay import Replay, Span
+from earmark.report.evaluation_audio import EvaluationAudio, Span
 from earmark.runner.lookups.report import Lookups
 from earmark.study.plan import Plan
 
@@ -192,19 +192,22 @@ def test_loaded_scores_give_the_loaded_metrics(results):
 
 
 @pytest.mark.parametrize(("experiment", "test"), [("diary", "clean"), ("long", "fan_20dB")])
-def test_replayed_audio_holds_the_events_where_the_detections_say(
+def test_recreated_audio_holds_the_events_where_the_detections_say(
     results, experiment, test, monkeypatch
 ):
     monkeypatch.chdir(results.parents[1])
     plan = Plan([Path("config.yaml")])
     jobs, corpus = Lookups(plan, Path()), plan.tested_corpus(experiment)
-    replay = Replay(**jobs.replay(experiment), **jobs.recording_places(corpus))
+    test_audio = EvaluationAudio(**jobs.test_audio(experiment), **jobs.recording_places(corpus))
     rows = earmark.load_results(results / experiment, "detections")
     rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
     events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
     during, before = (
         np.array(
-            [np.std(one) for one in replay.excerpts(test, list(map(Span, events["trial"], *ends)))]
+            [
+                np.std(one)
+                for one in test_audio.excerpts(test, list(map(Span, events["trial"], *ends)))
+            ]
         )
         for ends in ((events["onset"], events["offset"]), (events["onset"] - 0.4, events["onset"]))
     )

@@ -14,7 +14,7 @@ from earmark.plotting import (
     shade_grid,
     side_legend,
 )
-from earmark.report.results import Results, place
+from earmark.report.results import Results, in_condition
 from earmark.scenes.names import Condition
 
 
@@ -72,7 +72,7 @@ def _by_system(results: Results) -> Figure:
         colours = [GOOD if row == results.winner else "#777777" for row in own]
         axes.hlines(places, low, high, colors=colours, linewidth=1)
         axes.scatter(value, places, c=colours, zorder=3, clip_on=False)
-        axes.set_title(test if len(tests) > 1 else f"Tested {place(test)}", size=8)
+        axes.set_title(test if len(tests) > 1 else f"Tested {in_condition(test)}", size=8)
         axes.set_xlabel(results.main.heading, size=8)
         axes.grid()
     panels[0].set_yticks(range(len(rows)), [results.row_name(row) for row in rows])

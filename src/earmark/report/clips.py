@@ -23,9 +23,10 @@ from earmark.plotting import (
     shade_grid,
     side_legend,
 )
-from earmark.report.exhibits import LONGEST_SECONDS, MISTAKES_OF_A_KIND, Diagnosis, Exhibit
-from earmark.report.replay import Replay
-from earmark.report.results import Results, place
+from earmark.report.diagnosis import MISTAKES_PER_KIND, Diagnosis
+from earmark.report.evaluation_audio import EvaluationAudio
+from earmark.report.results import Results, in_condition
+from earmark.report.snippets import LONGEST_SECONDS, Snippet
 from earmark.scoring.clips import error_tradeoff
 
 OVERVIEW = "conditions"  # the figure beside a recommendation
@@ -35,14 +36,14 @@ _WRONG_TO_RIGHT = LinearSegmentedColormap.from_list("wrong_to_right", [BAD, "whi
 
 
 def figures(
-    results: Results, outputs: Mapping[Cell, str], _: Replay, system: System | None
+    results: Results, outputs: Mapping[Cell, str], _: EvaluationAudio, system: System | None
 ) -> Iterator[Drawn]:
     """`system` is one fold's winner, if its method draws figures of its own."""
     cells, winner = results.winning_cells, results.row_name(results.winner)
     by_test = {cell.test: Scores.load(outputs[cell]) for cell in few_enough(cells)}
-    title = winner + _if_thinned(len(by_test), len(cells), "conditions")
+    title = winner + _subset_note(len(by_test), len(cells), "conditions")
     if not results.design.target:
-        panels = {cell.test: Scores.load(outputs[cell]) for cell in results.telling_cells}
+        panels = {cell.test: Scores.load(outputs[cell]) for cell in results.easy_and_hard_cells}
         caption = f"What {winner} takes each class for, in %. Blue is right and orange is wrong"
         yield "confusion", caption, _confusions(results, panels)
     else:
@@ -52,8 +53,8 @@ def figures(
             curves = {
                 results.row_name(one): Scores.load(outputs[results.rows[one][0]]) for one in rows
             }
-            title = f"Tested {place(cells[0].test)}"
-            title += _if_thinned(len(rows), len(results.rows), "systems")
+            title = f"Tested {in_condition(cells[0].test)}"
+            title += _subset_note(len(rows), len(results.rows), "systems")
         caption = "Detection error trade-off (DET) as the threshold moves. Lower left is better"
         yield "det", caption, _det_curves(results, curves, title)
     if system and system.learns_from_stream:
@@ -61,52 +62,58 @@ def figures(
         yield "stream", caption, _along_stream(results, by_test, title)
 
 
-def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> Diagnosis:
+def diagnose(
+    results: Results, outputs: Mapping[Cell, str], test_audio: EvaluationAudio
+) -> Diagnosis:
     findings, mistakes = [], {}
-    for cell in results.telling_cells:
+    for cell in results.easy_and_hard_cells:
         scores = Scores.load(outputs[cell])
-        findings.append(_finding(results, scores, place(cell.test)))
-        mistakes[f"Its surest mistakes {place(cell.test)}"] = list(
-            _mistakes(results, scores, cell.test, replay)
+        findings.append(_error_summary(results, scores, in_condition(cell.test)))
+        mistakes[f"Its surest mistakes {in_condition(cell.test)}"] = list(
+            _mistakes(results, scores, cell.test, test_audio)
         )
     return Diagnosis(" ".join(findings), mistakes)
 
 
-def _finding(results: Results, scores: Scores, where: str) -> str:
+def _error_summary(results: Results, scores: Scores, where: str) -> str:
     truth, where = results.manifest.labels[scores.rows], where[0].upper() + where[1:]
     wrong = scores.predicted != truth
     if not wrong.any():
         return f"{where} it labels every clip correctly."
-    (label, guess), _ = Counter(
+    (label, predicted), _ = Counter(
         zip(truth[wrong], scores.predicted[wrong], strict=True)
     ).most_common(1)[0]
-    return f"{where} it mislabels {wrong.mean():.1%} of clips, most often “{label}” as “{guess}”."
+    return (
+        f"{where} it mislabels {wrong.mean():.1%} of clips, most often “{label}” as “{predicted}”."
+    )
 
 
-def _mistakes(results: Results, scores: Scores, test: str, replay: Replay) -> Iterator[Exhibit]:
+def _mistakes(
+    results: Results, scores: Scores, test: str, test_audio: EvaluationAudio
+) -> Iterator[Snippet]:
     """The surest, from different groups. On easy audio these are often wrong labels."""
-    manifest, guesses = results.manifest, scores.predicted
+    manifest, predicted = results.manifest, scores.predicted
     groups: set[str] = set()
     truth = np.searchsorted(scores.classes, manifest.labels[scores.rows])
     leads = scores.values.max(axis=1) - scores.values[np.arange(len(truth)), truth]
     for index in np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]:
         clip = manifest.clips[row := scores.rows[index]]
-        if clip.group not in groups and len(groups) < MISTAKES_OF_A_KIND:
+        if clip.group not in groups and len(groups) < MISTAKES_PER_KIND:
             groups.add(clip.group)
-            yield Exhibit.of(
-                around_peak(replay.clip(test, row, clip), LONGEST_SECONDS * SAMPLE_RATE),
-                f"“{clip.label}” heard as “{guesses[index]}”",
+            yield Snippet.of(
+                around_peak(test_audio.clip(test, row, clip), LONGEST_SECONDS * SAMPLE_RATE),
+                f"“{clip.label}” heard as “{predicted[index]}”",
                 f"{clip.path}, {clip.span} s" if clip.span else clip.path,
             )
 
 
-def _if_thinned(shown: int, total: int, things: str) -> str:
+def _subset_note(shown: int, total: int, things: str) -> str:
     return f": {shown} of {total} {things}, from the best to the worst" if shown < total else ""
 
 
 def _det_curves(results: Results, curves: Mapping[str, Scores], title: str) -> Figure:
     """Misses against false alarms, both on normal-deviate axes."""
-    deviate = np.vectorize(lambda share: NormalDist().inv_cdf(min(max(share, 1e-5), 1 - 1e-5)))
+    deviate = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-5), 1 - 1e-5)))
     target = results.design.target or ""
     figure = new_figure(7.0, 4.4)
     axes = figure.subplots()
@@ -138,8 +145,8 @@ def _confusions(results: Results, panels: Mapping[str, Scores]) -> Figure:
         counts = np.zeros((len(classes), len(classes)))
         truth = np.searchsorted(classes, results.manifest.labels[scores.rows])
         np.add.at(counts, (truth, scores.values.argmax(axis=1)), 1)
-        shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        signed = np.where(counts, np.where(np.eye(len(classes)), shares, -shares), np.nan)
+        percentages = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        signed = np.where(counts, np.where(np.eye(len(classes)), percentages, -percentages), np.nan)
         names = [label[:24] for label in classes]
         shade_grid(axes, signed, names, names, 0, cmap=_WRONG_TO_RIGHT, vmin=-100, vmax=100)
         for rule in (axes.hlines, axes.vlines):

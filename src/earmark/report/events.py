@@ -10,11 +10,12 @@ from earmark.evaluation.detections import Detections
 from earmark.evaluation.metrics import METRICS
 from earmark.methods.base import System
 from earmark.plotting import Drawn, few_enough, line_style, new_panels, side_legend
-from earmark.report import stretch
-from earmark.report.exhibits import LONGEST_SECONDS, MISTAKES_OF_A_KIND, Diagnosis, Exhibit
+from earmark.report import event_roll
+from earmark.report.diagnosis import MISTAKES_PER_KIND, Diagnosis
+from earmark.report.evaluation_audio import EvaluationAudio, Span
 from earmark.report.formats import Table
-from earmark.report.replay import Replay, Span
-from earmark.report.results import Results, place
+from earmark.report.results import Results, in_condition
+from earmark.report.snippets import LONGEST_SECONDS, Snippet
 from earmark.review import media
 from earmark.wording import counted
 
@@ -25,7 +26,7 @@ _MARGIN_SECONDS = 0.75
 
 
 def figures(
-    results: Results, outputs: Mapping[Cell, str], replay: Replay, _: System | None
+    results: Results, outputs: Mapping[Cell, str], test_audio: EvaluationAudio, _: System | None
 ) -> Iterator[Drawn]:
     caption = (
         "Events found against false alarms, as the threshold falls. Markers show the default "
@@ -33,16 +34,18 @@ def figures(
     )
     yield "recall", caption, _curves(results, outputs)
     cell = results.winning_cells[-1]
-    rows = _judged(outputs[cell])
-    if span := stretch.busiest(rows):
-        title = f"{results.row_name(results.winner)} {place(cell.test)}"
-        figure = stretch.draw(rows, span, replay.excerpts(cell.test, [span])[0], title)
+    rows = _load_rows(outputs[cell])
+    if span := event_roll.busiest(rows):
+        title = f"{results.row_name(results.winner)} {in_condition(cell.test)}"
+        figure = event_roll.draw(rows, span, test_audio.excerpts(cell.test, [span])[0], title)
         yield "stretch", "True and detected events, in the busiest stretch of test audio", figure
 
 
-def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> Diagnosis:
+def diagnose(
+    results: Results, outputs: Mapping[Cell, str], test_audio: EvaluationAudio
+) -> Diagnosis:
     cells, worst = results.winning_cells, results.winning_cells[-1]
-    rows = pd.concat([_judged(outputs[cell]).assign(test=cell.test) for cell in cells])
+    rows = pd.concat([_load_rows(outputs[cell]).assign(test=cell.test) for cell in cells])
     alarms = rows[rows["false_alarms"]].sort_values("score", ascending=False, kind="stable")
     missed = rows[rows["events"] & ~rows["events_found"]]
     missed = missed.sort_values("found_at", na_position="first", kind="stable")
@@ -53,15 +56,15 @@ def diagnose(results: Results, outputs: Mapping[Cell, str], replay: Replay) -> D
         f"It raises {counted(len(alarms), 'false alarm')}{_mostly(rows, alarms)}."
     )
     mistakes = {
-        "Its surest false alarms": list(_exhibits(alarms, rows, replay)),
-        "Its worst misses": list(_exhibits(missed, rows, replay)),
+        "Its surest false alarms": list(_snippets(alarms, rows, test_audio)),
+        "Its worst misses": list(_snippets(missed, rows, test_audio)),
     }
-    span = stretch.busiest(rows[rows["test"] == worst.test])
-    sounds = {"stretch": media.sound(replay.excerpts(worst.test, [span])[0])} if span else {}
+    span = event_roll.busiest(rows[rows["test"] == worst.test])
+    sounds = {"stretch": media.sound(test_audio.excerpts(worst.test, [span])[0])} if span else {}
     return Diagnosis(finding, mistakes, [_by_class(worst, outputs[worst])], sounds)
 
 
-def _judged(output: str) -> pd.DataFrame:
+def _load_rows(output: str) -> pd.DataFrame:
     """The rows with their verdicts, and the number of the trial that each belongs to."""
     rows = Detections.load(output).counted()
     return rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1)
@@ -76,24 +79,26 @@ def _mostly(rows: pd.DataFrame, mistakes: pd.DataFrame) -> str:
     return ""
 
 
-def _exhibits(mistakes: pd.DataFrame, rows: pd.DataFrame, replay: Replay) -> Iterator[Exhibit]:
+def _snippets(
+    mistakes: pd.DataFrame, rows: pd.DataFrame, test_audio: EvaluationAudio
+) -> Iterator[Snippet]:
     """The first few, with each recording and each test condition taking its turn."""
     for keys in (["test", "recording"], ["test"]):
         mistakes = mistakes.iloc[
             mistakes.groupby(keys).cumcount().to_numpy().argsort(kind="stable")
         ]
-    chosen = mistakes[:MISTAKES_OF_A_KIND]
+    chosen = mistakes[:MISTAKES_PER_KIND]
     for test, own in chosen.groupby("test", sort=False):
         starts = (own["onset"] - _MARGIN_SECONDS).clip(lower=0)
         ends = (own["offset"] + _MARGIN_SECONDS).clip(upper=starts + LONGEST_SECONDS)
         spans = list(map(Span, own["trial"], starts, ends))
-        signals = replay.excerpts(test, spans)
+        signals = test_audio.excerpts(test, spans)
         for (_, one), span, signal in zip(own.iterrows(), spans, signals, strict=True):
             beside = rows[(rows["test"] == test) & (rows["trial"] == span.trial)]
-            yield Exhibit.of(
+            yield Snippet.of(
                 signal,
                 _what_happened(one, beside),
-                f"{one['recording']} at {one['onset']:.1f} s, {place(test)}. {_scored(one)}",
+                f"{one['recording']} at {one['onset']:.1f} s, {in_condition(test)}. {_scored(one)}",
                 (one["onset"] - span.start, one["offset"] - span.start),
             )
 
@@ -123,7 +128,7 @@ def _by_class(cell: Cell, output: str) -> Table:
         for label, counts in Detections.load(output).by_class().items()
     ]
     header = ["Class", "Events", *(METRICS[name].heading for name in _BY_CLASS)]
-    return Table(f"Each class {place(cell.test)}", header, rows)
+    return Table(f"Each class {in_condition(cell.test)}", header, rows)
 
 
 def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:
@@ -134,8 +139,8 @@ def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:
     for axes, test in zip(panels, tests, strict=True):
         cells = [cell for cell in design.cells if cell.test == test and design.row_of(cell) in rows]
         rates = [results.measured[cell, "false_alarms_per_hour"].value for cell in cells]
-        heard = next(cell for cell in design.cells if cell.test == test)
-        hours = results.measured[heard, "distinct_hours"].value
+        first_cell = next(cell for cell in design.cells if cell.test == test)
+        hours = results.measured[first_cell, "distinct_hours"].value
         # Wide enough for three false alarms, or a short noise would look like a flawless curve.
         widest = max([10, 3 / (hours or 1), *(1.5 * rate for rate in rates)])
         for cell, rate in zip(cells, rates, strict=True):
@@ -144,9 +149,15 @@ def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:
             alarms, found = Detections.load(outputs[cell]).curve()
             steps = [*alarms, max(widest, alarms[-1])], [*(100 * found), 100 * found[-1]]
             axes.step(*steps, where="post", label=results.row_name(row), markevery=[], **style)
-            share = 100 * results.measured[cell, "found"].value
+            found_percent = 100 * results.measured[cell, "found"].value
             axes.scatter(
-                rate, share, 45, style["color"], marker=style["marker"], zorder=3, clip_on=False
+                rate,
+                found_percent,
+                45,
+                style["color"],
+                marker=style["marker"],
+                zorder=3,
+                clip_on=False,
             )
         axes.set_title(f"{test} ({60 * hours:.1f} min)", size=9)
         axes.set(xlim=(0, widest), ylim=(0, 102), xlabel=METRICS["false_alarms_per_hour"].heading)

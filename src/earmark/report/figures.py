@@ -13,8 +13,8 @@ from earmark.evaluation.fold_models import fold_models
 from earmark.methods.base import System
 from earmark.plotting import Drawn, settle_layout, styled
 from earmark.report import charts, sweeps
+from earmark.report.evaluation_audio import EvaluationAudio
 from earmark.report.glyphs import explain, make_legible
-from earmark.report.replay import Replay
 from earmark.report.results import CAPTIONS, Results
 from earmark.storage.ragged import Ragged
 
@@ -24,11 +24,17 @@ _TITLE_LETTERS_AN_INCH, _NOTE_LETTERS_AN_INCH = 11, 15
 
 @styled()
 def save_figures(
-    folder: Path, results: Results, outputs: Mapping[Cell, str], replay: Replay, models: Illustrated
+    folder: Path,
+    results: Results,
+    outputs: Mapping[Cell, str],
+    test_audio: EvaluationAudio,
+    models: Illustrated,
 ) -> None:
     folder.mkdir()
     captions: dict[str, str] = {}
-    for name, caption, figure in _figures(results, outputs, replay, _learners(results, models)):
+    for name, caption, figure in _figures(
+        results, outputs, test_audio, _illustrated_systems(results, models)
+    ):
         if name in captions:
             continue
         _label(figure, results)
@@ -48,9 +54,11 @@ def _label(figure: Figure, results: Results) -> None:
         figure.supxlabel("\n".join(lines), size=8, color="#A33F00")
 
 
-def _learners(results: Results, models: Illustrated) -> dict[str, System]:
-    """The winner, if its method draws what it has learned. Then that method in full, as published,
-    for the figures of parts that the winner lacks."""
+def _illustrated_systems(results: Results, models: Illustrated) -> dict[str, System]:
+    """The systems that draw their own figures: the winner, if its method has any.
+
+    The method's default system follows it, for the figures of parts that the winner lacks.
+    """
     winning = results.winning_cells[0][:2]
     chosen = [one for one in models if tuple(one[:2]) == winning]
     if chosen and (method := chosen[0][2]) != winning[0]:
@@ -59,7 +67,10 @@ def _learners(results: Results, models: Illustrated) -> dict[str, System]:
 
 
 def _figures(
-    results: Results, outputs: Mapping[Cell, str], replay: Replay, learners: Mapping[str, System]
+    results: Results,
+    outputs: Mapping[Cell, str],
+    test_audio: EvaluationAudio,
+    systems: Mapping[str, System],
 ) -> Iterator[Drawn]:
     """Those that every task has, then the task's own, then the method's."""
     design = results.design
@@ -73,11 +84,11 @@ def _figures(
     if len(results.rows) > 1 and len(design.tests()) > 1:
         yield "heat_map", "Each system and training, in each test", charts.heat_map(results)
     presentation = import_module(results.task.presentation)
-    yield from presentation.figures(results, outputs, replay, learners.get(results.winner[0]))
+    yield from presentation.figures(results, outputs, test_audio, systems.get(results.winner[0]))
     labels = results.manifest.labels
-    for name, system in learners.items():
+    for name, system in systems.items():
         label = next(str(label) for label in system.classes_ if label in labels)
-        signal = Ragged(replay.audio)[int((labels == label).argmax())]
+        signal = Ragged(test_audio.audio)[int((labels == label).argmax())]
         for file, caption, figure in import_module(str(system.figures)).figures(
             system, signal, label
         ):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-Place = tuple[int, int]  # a row and a column, from 0
+Position = tuple[int, int]  # a row and a column, from 0
 
 _LATEX = {
     **{symbol: rf"\{symbol}" for symbol in "&%$#_{}"},
@@ -22,8 +22,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1  # the rest hold numbers
     context: list[str] = field(default_factory=list)  # notes that a page gives once for all
-    best: Collection[Place] = ()
-    merit: Mapping[Place, float] = field(default_factory=dict)  # 0 for the worst, up to 1
+    best: Collection[Position] = ()
+    merit: Mapping[Position, float] = field(default_factory=dict)  # 0 for the worst, up to 1
 
 
 def as_markdown(table: Table) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
 from earmark.evaluation.design import Cell
 from earmark.evaluation.metrics import METRICS
-from earmark.report.results import Results, interval_of, place
+from earmark.report.results import Results, in_condition, interval_of
 from earmark.scenes.names import CLEAN
 from earmark.wording import counted
 
 
-class Reading(NamedTuple):
+class MetricValue(NamedTuple):
     what: str
     value: str
     ends: tuple[str, ...] = ()  # of its 95% interval
@@ -33,7 +33,7 @@ class Headline:
     subject: str  # the corpus, and the task unless it is the usual one
     system: str
     name: str  # the system, and any training that a reader could not assume
-    readings: dict[str, list[Reading]]  # by where they were measured
+    readings: dict[str, list[MetricValue]]  # by where they were measured
     certainty: str
     synthetic: str
     warnings: list[str]
@@ -52,21 +52,21 @@ def headline(
 ) -> Headline:
     """`builds` is from `build_commands`, and `audited` holds the warnings about the corpus."""
     design = results.design
-    shown = [cell for cell in results.telling_cells if cell.test == CLEAN]
+    shown = [cell for cell in results.easy_and_hard_cells if cell.test == CLEAN]
     shown += [worst] if (worst := results.winning_cells[-1]) not in shown else []
-    told = {UNGROUPED, IN_BLOCKS}  # the experiment's own caveats say these
+    covered = {UNGROUPED, IN_BLOCKS}  # the experiment's own caveats say these
     return Headline(
         subject=results.view["corpus"] + ("" if design.task == "clips" else f", {design.task}"),
         system=results.winner[0],
         name=results.row_name(results.winner),
-        readings={_where(results, cell): list(_readings(results, cell)) for cell in shown},
+        readings={_where(results, cell): list(_metric_values(results, cell)) for cell in shown},
         certainty=_standing(results),
         synthetic=results.view["synthetic"],
         warnings=[
             *selection_warnings(results),
             *results.data_caveats,
-            *_thin_evidence(results, shown),
-            *(warning for warning in audited if warning not in told),
+            *_short_audio_warning(results, shown),
+            *(warning for warning in audited if warning not in covered),
         ],
         build=_build(results, builds),
     )
@@ -76,7 +76,9 @@ def outcome(results: Results) -> str:
     """An experiment's result, in a sentence."""
     metric, cells = results.main, results.winning_cells
     value, low, high = map(metric.number, interval_of(results.ranking[results.winner]))
-    where = f"averaged over {len(cells)} conditions" if len(cells) > 1 else place(cells[0].test)
+    where = (
+        f"averaged over {len(cells)} conditions" if len(cells) > 1 else in_condition(cells[0].test)
+    )
     name, figure = results.row_name(results.winner), f"{value}% [{low}, {high}] {where}"
     if len(results.ranking) == 1:
         return f"The {metric.label} of {name} is {figure}."
@@ -132,22 +134,22 @@ def _build(results: Results, builds: Sequence[dict[str, str]]) -> Build:
 
 def _where(results: Results, cell: Cell) -> str:
     is_worst = cell.test != CLEAN and len(results.winning_cells) > 1
-    return f"at worst, {place(cell.test)}" if is_worst else place(cell.test)
+    return f"at worst, {in_condition(cell.test)}" if is_worst else in_condition(cell.test)
 
 
-def _readings(results: Results, cell: Cell) -> Iterator[Reading]:
+def _metric_values(results: Results, cell: Cell) -> Iterator[MetricValue]:
     for name in (results.design.metric, *results.task.beside_main):
         metric = METRICS[name]
         value, low, high = map(metric.number, results.measured[cell, name])
         sign, unit = ("%", "") if metric.unit == "%" else ("", f" {metric.unit}")
         what = metric.spelled_out + unit
         if value == "nan":
-            yield Reading(what, "undefined")
+            yield MetricValue(what, "undefined")
         else:
-            yield Reading(what, value + sign, (low, high))
+            yield MetricValue(what, value + sign, (low, high))
 
 
-def _thin_evidence(results: Results, cells: Sequence[Cell]) -> Iterator[str]:
+def _short_audio_warning(results: Results, cells: Sequence[Cell]) -> Iterator[str]:
     """A rate for each hour that comes from less than an hour is an extrapolation."""
     found = (results.measured.get((cell, "distinct_hours")) for cell in cells)
     if (hours := min((one.value for one in found if one), default=1)) < 1:

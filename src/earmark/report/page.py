@@ -17,7 +17,7 @@ from earmark.corpus.audit import audit
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.recordings import AnnotatedRecording, load_recordings
 from earmark.evaluation.metrics import METRICS
-from earmark.report import records, tables
+from earmark.report import appendix, tables
 from earmark.report.headlines import Headline, headline, outcome, selection_warnings
 from earmark.report.results import CAPTIONS, Results
 from earmark.review.media import data_uri
@@ -62,7 +62,7 @@ class _Budget:
         self._left -= size
         return True
 
-    def exhibits(self, offered: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def snippets(self, offered: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return [one for one in offered if self.admits(one["sound"], one["picture"])]
 
 
@@ -75,8 +75,10 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         name: Results(own.view, own.result_tables, manifests[own.view["corpus"]])
         for name, own in files.experiments.items()
     }
-    doubts = {name: _doubts(manifest, recordings[name]) for name, manifest in manifests.items()}
-    leads = {name: _headline(files, experiments[name], doubts) for name in files.diagnoses}
+    audit_warnings = {
+        name: _audit_warnings(manifest, recordings[name]) for name, manifest in manifests.items()
+    }
+    leads = {name: _headline(files, experiments[name], audit_warnings) for name in files.diagnoses}
     budget = _Budget()
     figures = {name: _figures(Path(own.figures), budget) for name, own in files.experiments.items()}
     answers = [
@@ -84,8 +86,8 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         for name, lead in leads.items()
     ]
     sections = [_section(results, figures[name]) for name, results in experiments.items()]
-    listening = {
-        corpus: budget.exhibits(json.loads(file.read_text()))
+    examples_by_corpus = {
+        corpus: budget.snippets(json.loads(file.read_text()))
         for corpus, file in files.examples.items()
     }
     provenance = json.loads(files.provenance.read_text())
@@ -101,11 +103,11 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         verdicts=Counter(claim.verdict for section in sections for claim in section["claims"]),
         glossary={name: files.glossary[name] for name in systems},
         meanings={metric.label: metric.meaning for metric in metrics if metric.meaning},
-        listening=listening,
+        examples_by_corpus=examples_by_corpus,
         left_out=budget.refused,
-        audits={name: (found, records.audit_table(name, found)) for name, found in audits.items()},
-        achieved=records.achieved_table(files.achieved),
-        time=records.time_table(files.logs),
+        audits={name: (found, appendix.audit_table(name, found)) for name, found in audits.items()},
+        achieved=appendix.achieved_table(files.achieved),
+        time=appendix.time_table(files.logs),
         provenance=provenance,
         config=json.dumps(provenance["config"], indent=1, ensure_ascii=False),
     )
@@ -124,17 +126,19 @@ def _template() -> jinja2.Template:
     )
 
 
-def _doubts(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> list[str]:
+def _audit_warnings(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> list[str]:
     """The audit's warnings, but for clipping, which flatters no result."""
     unclipped = Manifest([replace(clip, clipped=0.0) for clip in manifest.clips])
     return audit(unclipped, recordings).warnings
 
 
-def _headline(files: StudyFiles, results: Results, doubts: Mapping[str, list[str]]) -> Headline:
+def _headline(
+    files: StudyFiles, results: Results, audit_warnings: Mapping[str, list[str]]
+) -> Headline:
     name, tested = results.view["name"], results.view["corpus"]
-    warnings = list(doubts[tested])
+    warnings = list(audit_warnings[tested])
     if (trained := files.experiments[name].trained_on) != tested:
-        warnings += [f"In {trained}, which trained it: {one}" for one in doubts[trained]]
+        warnings += [f"In {trained}, which trained it: {one}" for one in audit_warnings[trained]]
     return headline(results, files.builds[name], warnings)
 
 
@@ -152,7 +156,7 @@ def _answer(
         "overview": {overview: figures.pop(overview)} if overview in figures else {},
         "figures": {name: figures.pop(name) for name in diagnostic if name in figures},
         "sounds": {name: one for name, one in diagnosis["sounds"].items() if budget.admits(one)},
-        "mistakes": {title: budget.exhibits(own) for title, own in diagnosis["mistakes"].items()},
+        "mistakes": {title: budget.snippets(own) for title, own in diagnosis["mistakes"].items()},
         "tables": diagnosis["tables"],
     }
 

@@ -27,7 +27,7 @@ def interval_of(row: Any, columns: tuple[str, ...] = Interval._fields) -> Interv
     return Interval(*(float(row[column]) for column in columns))
 
 
-def place(test: str) -> str:
+def in_condition(test: str) -> str:
     return "on clean audio" if test == CLEAN else f"in {test}"
 
 
@@ -46,8 +46,8 @@ class Results:
         return read_results(self._files[name])
 
     @cached_property
-    def figures(self) -> pd.DataFrame:
-        """Every measured figure, one a row, beside the published one if there is any."""
+    def values(self) -> pd.DataFrame:
+        """Every measured value, one a row, beside the published one if there is any."""
         frames = (self.read("metrics"), self.read("details"))
         measured = pd.concat([frame for frame in frames if len(frame)])[list(METRIC_COLUMNS[:-1])]
         published = pd.DataFrame(
@@ -60,7 +60,7 @@ class Results:
     def measured(self) -> dict[tuple[Cell, str], Interval]:
         return {
             (Cell(row["system"], row["train"], row["test"]), row["metric"]): interval_of(row)
-            for row in self.figures.to_dict("records")
+            for row in self.values.to_dict("records")
         }
 
     @cached_property
@@ -83,7 +83,7 @@ class Results:
         )
 
     @property
-    def telling_cells(self) -> list[Cell]:
+    def easy_and_hard_cells(self) -> list[Cell]:
         """The winner on clean audio, or failing that at its best; then at its worst elsewhere."""
         cells = self.winning_cells
         first = next((cell for cell in cells if cell.test == CLEAN), cells[0])

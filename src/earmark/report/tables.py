@@ -8,7 +8,7 @@ import pandas as pd
 
 from earmark.evaluation.design import MEAN, MEAN_UNSEEN, Cell
 from earmark.evaluation.metrics import METRICS, Metric
-from earmark.report.formats import Place, Table
+from earmark.report.formats import Position, Table
 from earmark.report.results import Results, interval_of
 
 PUBLISHED = "(published)"
@@ -20,7 +20,7 @@ GAINS = (
 )
 
 
-class Checked(NamedTuple):
+class CheckedClaim(NamedTuple):
     """One comparison of a claim, in the words of its table."""
 
     claim: str
@@ -46,8 +46,8 @@ def leading_tables(results: Results) -> list[Table]:
 
 
 def flat_table(results: Results) -> pd.DataFrame:
-    """Every figure of the tables, one a row, with what a reader must know about it."""
-    table, design = results.figures.copy(), results.design
+    """Every value of the tables, one a row, with what a reader must know about it."""
+    table, design = results.values.copy(), results.design
     exposure = [
         "" if cell.test not in design.noisy_tests else "seen" if cell in design.seen else "unseen"
         for cell in _cells(table)
@@ -57,7 +57,7 @@ def flat_table(results: Results) -> pd.DataFrame:
     return table.assign(note=" ".join(results.caveats)).join(settings)
 
 
-def checked_claims(results: Results) -> list[Checked]:
+def checked_claims(results: Results) -> list[CheckedClaim]:
     claims, differences = [], results.read("differences")
     # Each comparison starts with its mean, which its conditions follow.
     for _, own in differences.groupby((differences["test"] == MEAN).cumsum()):
@@ -65,7 +65,7 @@ def checked_claims(results: Results) -> list[Checked]:
         metric = METRICS[mean["metric"]]
         compared = f"{mean['better']} over {mean['than']}, by {metric.label}"
         tests, gain = ", ".join(own["test"].iloc[1:]), metric.with_interval(interval_of(mean))
-        claims.append(Checked(mean["claim"], compared, tests, mean["verdict"], gain))
+        claims.append(CheckedClaim(mean["claim"], compared, tests, mean["verdict"], gain))
     return claims
 
 
@@ -94,7 +94,7 @@ def _cells(table: pd.DataFrame) -> list[Cell]:
 
 def _metric_table(results: Results, name: str) -> Table:
     design, metric = results.design, METRICS[name]
-    own = results.figures[results.figures["metric"] == name]
+    own = results.values[results.values["metric"] == name]
     cells, order = _cells(own), list(results.rows)
     own = own.assign(
         row=[order.index(design.row_of(cell)) for cell in cells],
@@ -113,7 +113,7 @@ def _metric_table(results: Results, name: str) -> Table:
     header = ["System", *settings, "Trained in", *(_test_heading(results, test) for test in tests)]
     first = len(header) - len(tests)
     rows: list[list[str]] = []
-    numbers: dict[Place, float] = {}
+    numbers: dict[Position, float] = {}
     for row in measured.index:
         system, train = order[row]
         base, *chosen = design.sweep_columns(system).values() or [""]
@@ -121,7 +121,7 @@ def _metric_table(results: Results, name: str) -> Table:
         rows.append([base or system, *chosen, train, *measured.loc[row].fillna("")])
         if published.loc[row].notna().any():
             rows.append([PUBLISHED, *[""] * (first - 1), *published.loc[row].fillna("")])
-    best, merit = _judged(metric, numbers)
+    best, merit = _best_and_merit(metric, numbers)
     context = [_INTERVALS, *["Bold is the best of its column."] * bool(best), *results.caveats]
     notes = list(_notes(results, name, any(row[0] == PUBLISHED for row in rows)))
     title = f"{results.view['title']}: {metric.heading}"
@@ -131,15 +131,15 @@ def _metric_table(results: Results, name: str) -> Table:
 def _test_heading(results: Results, test: str) -> str:
     """A heading says only what is true of every row beneath it."""
     design = results.design
-    heard = {cell in design.seen for cell in design.cells if cell.test == test}
-    if test not in design.noisy_tests or len(heard) > 1:
+    seen = {cell in design.seen for cell in design.cells if cell.test == test}
+    if test not in design.noisy_tests or len(seen) > 1:
         return test
-    return f"{test} ({'seen' if heard.pop() else 'unseen'})"
+    return f"{test} ({'seen' if seen.pop() else 'unseen'})"
 
 
-def _judged(
-    metric: Metric, values: Mapping[Place, float]
-) -> tuple[list[Place], dict[Place, float]]:
+def _best_and_merit(
+    metric: Metric, values: Mapping[Position, float]
+) -> tuple[list[Position], dict[Position, float]]:
     """The best cells of each column, and each cell's merit. Both go by the figure as printed."""
     printed = pd.Series({at: float(metric.number(value)) for at, value in values.items()}).dropna()
     if printed.nunique() < 2:
@@ -151,10 +151,10 @@ def _judged(
 
 
 def _notes(results: Results, name: str, has_published: bool) -> Iterator[str]:
-    # Some figures are the same for every row, and say what this metric rests on.
-    figures = results.figures.drop_duplicates(["test", "metric"])
+    # Some values are the same for every row, and say what this metric rests on.
+    by_test = results.values.drop_duplicates(["test", "metric"])
     for other, metric in METRICS.items():
-        own = figures[figures["metric"] == other]
+        own = by_test[by_test["metric"] == other]
         if metric.qualifies == name and len(own):
             values = own["value"].map(metric.number) + " in " + own["test"]
             yield f"{metric.heading}: {', '.join(values)}."

@@ -12,7 +12,7 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.audio.reader import Dropout
-from earmark.review.collecting import Searched
+from earmark.review.collecting import SearchedRecording
 
 HOUR, _DAY = 3600, 24 * 3600
 COLUMNS = 500  # of a timeline
@@ -39,7 +39,7 @@ class Hours(NamedTuple):
 class Row(NamedTuple):
     """Recordings that follow each other. Places are in columns."""
 
-    recordings: list[Searched]
+    recordings: list[SearchedRecording]
     recorded: list[tuple[int, int]]  # first column, and width
     dropouts: list[tuple[int, int, Dropout]]
     lanes: dict[str, Array]  # each class's events in each column
@@ -52,7 +52,7 @@ def duration_text(seconds: float) -> str:
     return f"{minutes}:{whole % 60:02}"
 
 
-def by_hour(recordings: Sequence[Searched]) -> Hours:
+def by_hour(recordings: Sequence[SearchedRecording]) -> Hours:
     """By the hour of the day if most recordings know it, and else by the hour of audio."""
     stamped = [one for one in recordings if one.start]
     of_day = 2 * len(stamped) > len(recordings)
@@ -60,19 +60,22 @@ def by_hour(recordings: Sequence[Searched]) -> Hours:
     total = sum(one.seconds for one in placed)
     width = HOUR * (1 if of_day else max(1, math.ceil(total / HOUR / _MOST_BARS)))
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    heard: dict[int, float] = defaultdict(float)
+    usable: dict[int, float] = defaultdict(float)
     for one, origin in zip(placed, _origins(placed, of_day), strict=True):
         for label, onsets in one.onsets.items():
             bars = (origin + np.array(onsets)) // width % _MOST_BARS
             for bar, number in zip(*np.unique(bars, return_counts=True), strict=True):
                 counts[int(bar)][label] += int(number)
-        for start, end, sign in [(0, one.seconds, 1), *((*lost[:2], -1) for lost in one.dropouts)]:
+        for start, end, sign in [
+            (0, one.seconds, 1),
+            *((*dropout[:2], -1) for dropout in one.dropouts),
+        ]:
             for bar, seconds in _divided(origin + start, origin + end, width):
-                heard[bar % _MOST_BARS] += sign * seconds
-    bars_used = sorted(heard.keys() | counts.keys())
+                usable[bar % _MOST_BARS] += sign * seconds
+    bars_used = sorted(usable.keys() | counts.keys())
     return Hours(
         [
-            Bar(f"{bar:02}" if of_day else str(bar * width // HOUR), counts[bar], heard[bar])
+            Bar(f"{bar:02}" if of_day else str(bar * width // HOUR), counts[bar], usable[bar])
             for bar in (_around_the_clock(bars_used) if of_day and bars_used else bars_used)
         ],
         of_day,
@@ -80,9 +83,9 @@ def by_hour(recordings: Sequence[Searched]) -> Hours:
     )
 
 
-def timeline(recordings: Sequence[Searched]) -> Iterator[Row]:
+def timeline(recordings: Sequence[SearchedRecording]) -> Iterator[Row]:
     """A row for each night of each folder. Recordings without a time are laid end to end."""
-    runs: list[list[Searched]] = []
+    runs: list[list[SearchedRecording]] = []
     for one in sorted(recordings, key=lambda one: (Path(one.name).parent, _wall_seconds(one))):
         if runs and _continues(runs[-1], one):
             runs[-1].append(one)
@@ -91,13 +94,13 @@ def timeline(recordings: Sequence[Searched]) -> Iterator[Row]:
     return map(_row, runs)
 
 
-def _wall_seconds(recording: Searched) -> float:
+def _wall_seconds(recording: SearchedRecording) -> float:
     """Its start as its own clock showed it, in whatever zone; 0 if unknown."""
     start = recording.start
     return (start.replace(tzinfo=None) - _MIDNIGHT).total_seconds() if start else 0.0
 
 
-def _origins(recordings: Sequence[Searched], of_day: bool) -> list[float]:
+def _origins(recordings: Sequence[SearchedRecording], of_day: bool) -> list[float]:
     if of_day:
         return [_wall_seconds(one) for one in recordings]
     return list(accumulate((one.seconds for one in recordings), initial=0.0))[:-1]
@@ -115,7 +118,7 @@ def _around_the_clock(hours: list[int]) -> list[int]:
     return [(first + step) % 24 for step in range(24 - max(pauses))]
 
 
-def _continues(run: list[Searched], one: Searched) -> bool:
+def _continues(run: list[SearchedRecording], one: SearchedRecording) -> bool:
     last = run[-1]
     if Path(last.name).parent != Path(one.name).parent or bool(last.start) != bool(one.start):
         return False
@@ -124,7 +127,7 @@ def _continues(run: list[Searched], one: Searched) -> bool:
     return not one.start or (-_OVERLAP < pause < _LONGEST_PAUSE and within_a_day)
 
 
-def _row(run: list[Searched]) -> Row:
+def _row(run: list[SearchedRecording]) -> Row:
     of_day = bool(run[0].start)
     origins = _origins(run, of_day)
     first, last = origins[0], max(at + one.seconds for at, one in zip(origins, run, strict=True))
@@ -142,12 +145,14 @@ def _row(run: list[Searched]) -> Row:
     lanes: dict[str, Array] = defaultdict(lambda: np.zeros(COLUMNS, int))
     for one, origin in zip(run, origins, strict=True):
         recorded.add(span(origin, origin + one.seconds))
-        dropouts |= {span(origin + lost.start, origin + lost.end): lost for lost in one.dropouts}
+        dropouts |= {
+            span(origin + dropout.start, origin + dropout.end): dropout for dropout in one.dropouts
+        }
         for label, onsets in one.onsets.items():
             np.add.at(lanes[label], columns(origin + np.array(onsets)), 1)
-    lost_places = [(*place, lost) for place, lost in dropouts.items()]
+    dropout_places = [(*place, dropout) for place, dropout in dropouts.items()]
     ticks = list(_ticks(first, last, of_day))
-    return Row(run, sorted(recorded), lost_places, dict(sorted(lanes.items())), ticks)
+    return Row(run, sorted(recorded), dropout_places, dict(sorted(lanes.items())), ticks)
 
 
 def _ticks(first: float, last: float, of_day: bool) -> Iterator[tuple[float, str]]:

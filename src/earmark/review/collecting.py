@@ -22,12 +22,12 @@ from earmark.review.excerpts import LONGEST_SECONDS, Excerpt, Excerpts
 from earmark.review.shortlist import Shortlist
 
 MOST_EVENTS, MOST_NEAR_MISSES = 500, 100
-_NEAR_SHARE = 0.5  # of the threshold, from which a candidate is a near miss
+_NEAR_MISS_FRACTION = 0.5  # of the threshold, from which a candidate is a near miss
 _MAX_ERRORS = 50
 
 
 @dataclass
-class Searched:
+class SearchedRecording:
     """One recording."""
 
     number: int
@@ -47,7 +47,7 @@ class Searched:
 class Card:
     """An event or a near miss that the page shows."""
 
-    recording: Searched
+    recording: SearchedRecording
     onset: float  # seconds into the recording
     offset: float
     label: str
@@ -59,8 +59,8 @@ class Card:
     sound_end: float
 
     @property
-    def heard(self) -> tuple[float, float]:
-        """The part of it that a verdict is about."""
+    def judged_span(self) -> tuple[float, float]:
+        """The start and end of what the page plays, which is all that a verdict covers."""
         start = max(self.onset, self.sound_start)
         return start, min(self.offset, start + LONGEST_SECONDS, self.sound_end)
 
@@ -68,7 +68,7 @@ class Card:
 class Review:
     def __init__(self, model: Model, merge_gap: float | None, scratch: Path) -> None:
         self.model, self.merge_gap = model, merge_gap
-        self.recordings: list[Searched] = []
+        self.recordings: list[SearchedRecording] = []
         self.events: Shortlist[Card] = Shortlist(MOST_EVENTS)
         self.near_misses: Shortlist[Card] = Shortlist(MOST_NEAR_MISSES)
         self.events_seen = 0  # before any are joined into bouts
@@ -91,7 +91,7 @@ class Review:
         blocks: Iterable[Signal],
     ) -> Iterator[Event]:
         """The events of `Model.detect`, noted as they pass."""
-        recording = Searched(len(self.recordings), name, *_traceable(file))
+        recording = SearchedRecording(len(self.recordings), name, *_traceable(file))
         self.recordings.append(recording)
         excerpts = Excerpts()
 
@@ -102,7 +102,7 @@ class Review:
 
         def candidates() -> Iterator[Event | float]:
             for one in self.model.finder.search(self.model, excerpts.tap(blocks)):
-                if isinstance(one, Event) and self._is_worth_a_look(one):
+                if isinstance(one, Event) and self._is_event_or_near_miss(one):
                     keep = partial(self._keep, recording, one, clock.at(one.onset))
                     excerpts.request(one.onset, one.offset, keep)
                 yield one
@@ -114,14 +114,14 @@ class Review:
         self.finish()
 
     def finish(self) -> None:
-        """Take stock of the current recording, however far its search got."""
+        """Record the current recording's length and dropouts, however far its search got."""
         self._end_recording()
 
-    def _is_worth_a_look(self, event: Event) -> bool:
-        return event.score >= _NEAR_SHARE * self.model.threshold(event.label)
+    def _is_event_or_near_miss(self, event: Event) -> bool:
+        return event.score >= _NEAR_MISS_FRACTION * self.model.threshold(event.label)
 
     def _keep(
-        self, recording: Searched, event: Event, time: datetime | None, excerpt: Excerpt
+        self, recording: SearchedRecording, event: Event, time: datetime | None, excerpt: Excerpt
     ) -> None:
         margin = event.score - self.model.threshold(event.label)
         self.events_seen += margin >= 0

@@ -14,14 +14,14 @@ from earmark.features.stft import magnitudes
 _FRAME = 384
 _COLUMNS, _ROWS = 300, 112
 _WIDEST_DB, _NARROWEST_DB = 65, 25
-_LOW_STRETCH = 1.7  # the power by which low frequencies get more of the height
+_FREQUENCY_WARP = 1.7  # the power by which low frequencies get more of the height
 
 
 def picture(signal: Signal) -> str:
     """A spectrogram from 0 to 8 kHz, as a data URI."""
     padded = np.pad(signal - signal.mean(), _FRAME // 2)  # so that columns lie at their times
     hop = min(max(1, len(signal) // _COLUMNS), _FRAME // 2)
-    bins = np.linspace(1, 0, _ROWS) ** _LOW_STRETCH * (_FRAME // 2)
+    bins = np.linspace(1, 0, _ROWS) ** _FREQUENCY_WARP * (_FRAME // 2)
     spectra = magnitudes(padded, _FRAME, hop).T[bins.round().astype(int)]
     decibels = 20 * np.log10(spectra + 1e-12)
     top = decibels.max()

@@ -54,7 +54,7 @@ def reviewing(
                 _write(path, review, channel, model_name=model_name, complete=complete)
 
 
-def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None:
+def _write(path: Path, review: Review, channel: int | None, **context: Any) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -71,7 +71,7 @@ def _write(path: Path, review: Review, channel: int | None, **told: Any) -> None
     folder = _shared_folder([one.name for one in recordings])
     try:
         pieces = environment.get_template("page.html.j2").generate(
-            told,
+            context,
             signature=_SIGNATURE,
             title=path.stem,
             # Browsers give all local files one store, so each page needs a key of its own.
@@ -106,7 +106,7 @@ def _in_time(card: Card) -> tuple[float, int, float]:
 
 def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str, Any]:
     signal, recording = np.load(card.sound), card.recording
-    start, end = card.heard
+    start, end = card.judged_span
     file, digest, origin = recording.file, recording.fingerprint, 0.0
     if file is None:
         file = _saved_beside(page, signal)
@@ -136,8 +136,10 @@ def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str,
 
 
 def _saved_beside(page: Path, signal: Signal) -> Path:
-    """A stream is gone once heard, so training needs a copy. Its name is its content's, so that
-    a later page of the same name spoils no earlier verdict."""
+    """Save an excerpt of a live stream, which training could not read again.
+
+    It is named by its content, so that a later page of the same name spoils no earlier verdict.
+    """
     content = io.BytesIO()
     write_audio(content, signal)
     name = hashlib.sha256(content.getvalue()).hexdigest()[:16]

@@ -55,7 +55,7 @@ class ExperimentLookups(ModelLookups):
             if self._method_figures(system)
         ]
 
-    def replay(self, experiment: str) -> Settings:
+    def test_audio(self, experiment: str) -> Settings:
         """All that it takes to make an experiment's test audio again."""
         settings, design = self._study.experiments[experiment], self._plan.designs[experiment]
         tested = self._plan.tested_corpus(experiment)
@@ -75,10 +75,10 @@ class ExperimentLookups(ModelLookups):
             "seed": self._study.seed,
         }
 
-    def replayed_files(self, w: Wildcards) -> list[str]:
-        replay = self.replay(w.experiment)
-        sources = self._source_files((test, "test") for test in replay["conditions"])
-        return [*(replay[name] for name in ("trained", "audio", "recordings")), *sources]
+    def test_audio_files(self, w: Wildcards) -> list[str]:
+        test_audio = self.test_audio(w.experiment)
+        sources = self._source_files((test, "test") for test in test_audio["conditions"])
+        return [*(test_audio[name] for name in ("trained", "audio", "recordings")), *sources]
 
     def task_modules(self, experiment: str) -> list[str]:
         return [TASKS.module(self._plan.designs[experiment].task)]

@@ -1,4 +1,4 @@
-"""A stretch of test audio, with its true events and its detections above its spectrogram."""
+"""An event roll: true events and detections, in a lane a class, above the spectrogram."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.features.stft import magnitudes
 from earmark.plotting import BAD, GOOD, draw_spectrogram, new_figure
-from earmark.report.replay import Span
+from earmark.report.evaluation_audio import Span
 
 _EVENTS_SHOWN = 16
 _SHORTEST, _LONGEST = 2.0, 20.0  # seconds
@@ -23,7 +23,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 
 
 def busiest(rows: pd.DataFrame) -> Span | None:
-    """Where most true events begin. No detection has a say, so it flatters no system."""
+    """The span in which most true events begin. It ignores detections, to favour no system."""
     events = rows[rows["events"]].sort_values(["trial", "onset"])
     if events.empty:
         return None

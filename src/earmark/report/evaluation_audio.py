@@ -23,8 +23,8 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Replay:
-    """The fields are those of `Lookups.replay` and `Lookups.recording_places`."""
+class EvaluationAudio:
+    """The fields are those of `Lookups.test_audio` and `Lookups.recording_places`."""
 
     trained: str  # manifests
     tested: str
@@ -41,7 +41,7 @@ class Replay:
         return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
 
     def excerpts(self, test: str, spans: Sequence[Span]) -> list[Signal]:
-        """Stretches of the recordings or scenes that the detectors searched."""
+        """Spans of the recordings or scenes that the detectors searched, at 16 kHz."""
         folds, trained, tested = load_folds(self.split, self.trained, self.tested, self.seed)
         trials = fold_trials(
             folds,
