@@ -34,10 +34,10 @@ class Check(NamedTuple):
 
     matching: Matching
     synthetic: bool  # on scenes mixed from clips, for want of annotated recordings
-    event_weight: float = 1.0  # in scenes, which makes up for how often the class was mixed in
+    event_weight: float = 1.0  # undoes how much too often scenes hold the class
 
 
-class Readapted(NamedTuple):
+class FinderAdaptation(NamedTuple):
     finder: "Finder | None"  # None if it declined
     message: str
     checks: dict[str, Check]
@@ -62,9 +62,9 @@ class Finder(ABC):
         recordings: Iterable[Iterable[Signal]],
         dataset: Dataset,
         progress: Progress,
-    ) -> Readapted:
+    ) -> FinderAdaptation:
         """Learn a new place from its unlabelled `recordings`, leaving `self` as it is."""
-        return Readapted(None, "", {}, recordings)
+        return FinderAdaptation(None, "", {}, recordings)
 
     @abstractmethod
     def search(
@@ -72,8 +72,8 @@ class Finder(ABC):
     ) -> Iterator[Event | float]:
         """Every event, however unlikely, soon after its end, and none of a background class.
 
-        Thresholds only filter these, so nothing here may depend on one. Between them come times,
-        in seconds, before which no later event begins. `workers` change none of it.
+        Thresholds only filter these, so nothing here may depend on one. Between them come
+        watermarks: times, in seconds, before which no later event begins. `workers` change nothing.
         """
 
     def learned(self) -> dict[str, Array]:

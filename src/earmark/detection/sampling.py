@@ -1,4 +1,4 @@
-"""A fair sample of the sounds in unlabelled recordings, however long they are."""
+"""A reservoir sample of the sounds in unlabelled recordings, however long they are."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

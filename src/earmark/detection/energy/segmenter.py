@@ -1,4 +1,4 @@
-"""Stretches of a stream that stand above its noise floor."""
+"""Energy-based segmentation: the spans of a stream that stand above its noise floor."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -148,7 +148,7 @@ class _Tracker:
         powers = history.frame_powers.last(now - first)
         levels = powers @ whitening
         # Older runs count only if they lay within one that was open: when the floor falls,
-        # yesterday's background must not turn into events.
+        # the earlier background must not turn into events.
         oldest_end = now - _frames(_FRESH_SECONDS) if was_open_since is None else was_open_since
         if levels[max(0, oldest_end - first) :].max() <= low:
             return []
@@ -181,7 +181,7 @@ def _background(step_powers: Array) -> tuple[Array, float, float]:
     whitening = 1 / (_BANDS * np.maximum(ranked[int(_FLOOR_QUANTILE * count)], least))
     levels = np.sort(step_powers @ whitening)
     quiet, floor, usual = (
-        max(1.0, float(levels[int(share * count)])) for share in (0.05, _FLOOR_QUANTILE, 0.4)
+        max(1.0, float(levels[int(quantile * count)])) for quantile in (0.05, _FLOOR_QUANTILE, 0.4)
     )
     # An unsteady background, such as babble, must be exceeded by more.
     rise = (usual / quiet) ** _RISE_PER_SPREAD

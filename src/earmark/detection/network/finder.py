@@ -1,4 +1,4 @@
-"""A frame network proposes events, and a classifier gives a second opinion on each."""
+"""A frame network proposes events, and a classifier verifies each."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,8 @@ from earmark.detection.base import (
     Check,
     Classifier,
     Finder,
+    FinderAdaptation,
     Progress,
-    Readapted,
 )
 from earmark.detection.events import Event
 from earmark.detection.network import verifier
@@ -66,29 +66,29 @@ class Network(Finder):
         recordings: Iterable[Iterable[Signal]],
         dataset: Dataset,
         progress: Progress,
-    ) -> Readapted:
+    ) -> FinderAdaptation:
         """Train afresh with the place's background and false alarms, unless that loses events."""
         from earmark.detection.network.mining import share_still_found, survey
 
         describe = verifier.describer(classifier)
         place = survey(self, describe, recordings)
-        heard = [[piece] for piece in place.pieces]
+        sample = [[piece] for piece in place.pieces]
         seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
         if seconds < _LEAST_BACKGROUND_SECONDS:
-            return Readapted(None, _TOO_LITTLE, {}, heard)
-        noises = [*dataset.noises, *(Noise([stretch]) for stretch in place.backgrounds)]
+            return FinderAdaptation(None, _TOO_LITTLE, {}, sample)
+        noises = [*dataset.noises, *(Noise([segment]) for segment in place.backgrounds)]
         adapted = replace(self)
         checks = adapted._learn(
             describe, replace(dataset, noises=noises), place.false_alarms, progress
         )
         if share_still_found(adapted, describe, place) < 0.5:
-            return Readapted(None, _HARMFUL, {}, heard)
+            return FinderAdaptation(None, _HARMFUL, {}, sample)
         message = (
             f"the detector learned {seconds / 60:.1f} minutes of background and "
             f"{len(place.false_alarms)} model-labelled false alarms, and left "
             f"{place.left_out} possible events out."
         )
-        return Readapted(adapted, message, checks, heard)
+        return FinderAdaptation(adapted, message, checks, sample)
 
     def search(
         self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
@@ -117,8 +117,8 @@ class Network(Finder):
         cues = verifier.network_cues(proposal, self.network.timing)
         targets = np.array([proposal.target])
         if self.classifier and features is not None:
-            (opinion,) = verifier.opinions(self.classifier, [features], targets)
-            cues[verifier.OPINION] = opinion
+            (second_score,) = verifier.classifier_scores(self.classifier, [features], targets)
+            cues[verifier.OPINION] = second_score
         return float(verifier.probabilities(cues[None], targets, self.coefficients)[0])
 
     def learned(self) -> dict[str, Array]:

@@ -1,4 +1,4 @@
-"""What the trained network makes of a scene: rows for the second stage, and proposals to check."""
+"""Labelling a scene's proposals, to train the second stage and to validate both stages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,10 +23,10 @@ class Row(NamedTuple):
 class LabelledScene(NamedTuple):
     truth: Scene  # without its audio
     seconds: float
-    rows: list[Row]
-    proposals: list[Proposal]  # without their audio; only for a check
+    rows: list[Row]  # to train the second stage
+    proposals: list[Proposal]  # without their audio; only for validation
     features: list[Array]  # of those
-    stands_for: float = 1.0  # scenes like it
+    stands_for: float = 1.0  # its sampling weight: how many scenes it represents
 
 
 @dataclass(frozen=True)
@@ -38,42 +38,45 @@ class ProposalLabeller:
     def label(
         self, scene: Scene, rng: np.random.Generator, checking: bool = False
     ) -> LabelledScene:
-        """The second stage trains on what it will be shown, so most rows are proposals."""
-        silence = np.zeros(0, np.float32)
-        heard = LabelledScene(replace(scene, signal=silence), scene.seconds, [], [], [])
+        """Training rows are mostly proposals, as in detection; up to two are cut at known times.
+
+        With `checking`, every candidate is kept too.
+        """
+        empty = np.zeros(0, np.float32)
+        labelled = LabelledScene(replace(scene, signal=empty), scene.seconds, [], [], [])
         proposals = self.network.propose(scene.signal)
         for one in (proposals[index] for index in rng.permutation(len(proposals))):
             target = self._target(
                 Annotation(one.onset, one.offset, self.classes[one.target]), scene
             )
-            trains = target is not None and len(heard.rows) < _MOST_PROPOSED_ROWS
-            checked = checking and one.is_candidate
-            features = self.describe(one.signal) if trains or checked else silence
-            if trains and target is not None:
-                heard.rows.append(Row(features, target))
-            if checked:
-                heard.proposals.append(one._replace(signal=silence))
-                heard.features.append(features)
+            for_training = target is not None and len(labelled.rows) < _MOST_PROPOSED_ROWS
+            for_validation = checking and one.is_candidate
+            features = self.describe(one.signal) if for_training or for_validation else empty
+            if for_training and target is not None:
+                labelled.rows.append(Row(features, target))
+            if for_validation:
+                labelled.proposals.append(one._replace(signal=empty))
+                labelled.features.append(features)
 
         timing, start = self.network.timing, rng.uniform(0, scene.seconds)
-        anywhere = Annotation(start, min(start + rng.choice(timing.usual), scene.seconds), "")
-        for known in filter(None, (scene.events, [*scene.others, anywhere])):
+        random_span = Annotation(start, min(start + rng.choice(timing.usual), scene.seconds), "")
+        for known in filter(None, (scene.events, [*scene.others, random_span])):
             span = known[int(rng.integers(len(known)))]
             target = self.classes.index(span.label) if span.label else NO_EVENT
             if self._target(span, scene) == target:
                 first = round(max(0, span.onset - timing.context) * SAMPLE_RATE)
                 last = round((span.offset + timing.context) * SAMPLE_RATE)
-                heard.rows.append(Row(self.describe(scene.signal[first:last]), target))
-        return heard
+                labelled.rows.append(Row(self.describe(scene.signal[first:last]), target))
+        return labelled
 
     def _target(self, span: Annotation, scene: Scene) -> int | None:
-        """The class that half of a span lies in, its own before any other; None if unclear."""
+        """The class that covers half of `span`, its own first; else NO_EVENT; None if unclear."""
         if span.offset <= span.onset:
             return None
         inside: dict[str, float] = {}
         for onset, offset, label in scene.annotations:
-            shared = max(0, min(offset, span.offset) - max(onset, span.onset))
-            inside[label] = inside.get(label, 0) + shared / (span.offset - span.onset)
+            overlap = max(0, min(offset, span.offset) - max(onset, span.onset))
+            inside[label] = inside.get(label, 0) + overlap / (span.offset - span.onset)
         for label in sorted(self.classes, key=lambda label: label != span.label):
             if inside.get(label, 0) >= 0.5:
                 return self.classes.index(label)

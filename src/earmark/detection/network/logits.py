@@ -10,7 +10,7 @@ from earmark.detection.network.architecture import HOPS_A_FRAME, MEMORY, Streami
 from earmark.features.bands import MEMORY_STEPS, STEP, BandMeter, levels
 from earmark.parallel import Workers
 
-_EXCERPT = 512 * STEP  # about a minute, against which its lead costs little
+_EXCERPT = 512 * STEP  # about a minute, against which its context costs little
 
 Tag = TypeVar("Tag")
 
@@ -21,7 +21,7 @@ def sigmoid(logits: Array) -> Array:
 
 
 class _Excerpt(NamedTuple):
-    lead: Signal  # all the earlier audio that its outputs depend on
+    context: Signal  # all the earlier audio that its outputs depend on
     runs: list[Signal]
 
 
@@ -35,14 +35,14 @@ class Logits(NamedTuple):
     ) -> Iterator[tuple[Tag, Array]]:
         """Each run of whole steps gives (steps, frames, outputs), bit for bit on any workers."""
         if not workers.reads_ahead:
-            yield from workers.map(self._after(np.zeros(0, np.float32)), runs)
+            yield from workers.map(self._warmed_up(np.zeros(0, np.float32)), runs)
             return
         for tags, logits in workers.map(self._of_excerpt, self._excerpts(runs)):
             yield from zip(tags, logits, strict=True)
 
     @property
-    def _network_lead(self) -> int:
-        """The network's memory, in the samples of whole steps."""
+    def _network_context(self) -> int:
+        """The network's receptive field in samples, rounded up to whole steps."""
         return -(-MEMORY * HOPS_A_FRAME * self.hop // STEP) * STEP
 
     def _excerpts(self, runs: Iterable[tuple[Tag, Signal]]) -> Iterator[tuple[list[Tag], _Excerpt]]:
@@ -51,30 +51,30 @@ class Logits(NamedTuple):
         for tag, run in runs:
             if length >= _EXCERPT:
                 yield tags, excerpt
-                tags, excerpt, length = [], _Excerpt(self._lead_from(excerpt.runs), []), 0
+                tags, excerpt, length = [], _Excerpt(self._context_from(excerpt.runs), []), 0
             tags.append(tag)
             excerpt.runs.append(run)
             length += len(run)
         yield tags, excerpt
 
-    def _lead_from(self, runs: list[Signal]) -> Signal:
-        length, lead = MEMORY_STEPS * STEP + self._network_lead, runs[-1]
+    def _context_from(self, runs: list[Signal]) -> Signal:
+        length, context = MEMORY_STEPS * STEP + self._network_context, runs[-1]
         for run in reversed(runs[:-1]):
-            if len(lead) < length:
-                lead = np.concatenate([run, lead])
-        return lead[-length:]
+            if len(context) < length:
+                context = np.concatenate([run, context])
+        return context[-length:]
 
     def _of_excerpt(self, excerpt: _Excerpt) -> list[Array]:
-        return list(map(self._after(excerpt.lead), excerpt.runs))
+        return list(map(self._warmed_up(excerpt.context), excerpt.runs))
 
-    def _after(self, lead: Signal) -> Callable[[Signal], Array]:
-        """What gives the logits of each run in turn, in a stream that has come as far as `lead`."""
+    def _warmed_up(self, context: Signal) -> Callable[[Signal], Array]:
+        """A function from each next run to its logits, with its state warmed up on `context`."""
         meter, network = BandMeter(self.bank, self.hop), StreamingNetwork(self.weights)
 
         def logits(run: Signal) -> Array:
             return network(levels(*meter.measure(run)))
 
-        if len(lead):
-            meter.measure(lead[: -self._network_lead])
-            logits(lead[-self._network_lead :])
+        if len(context):
+            meter.measure(context[: -self._network_context])
+            logits(context[-self._network_context :])
         return logits

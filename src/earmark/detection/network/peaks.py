@@ -1,4 +1,4 @@
-"""From the network's activity, frame by frame, to the cores of events."""
+"""Peak picking: from the network's activity, frame by frame, to the cores of events."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,87 +8,87 @@ import numpy as np
 
 from earmark.arrays import Array
 
-_FAINTEST = 0.12  # activity below this proposes nothing
-_LEAST_RISE = 0.2  # out of a high valley, where doubling is impossible
+_MIN_ACTIVITY = 0.12  # activity below this proposes nothing
+_LEAST_RISE = 0.2  # a peak begins at twice the valley before it, or this far above it
 
 
 class Core(NamedTuple):
     target: int  # the class
     start: int  # frames from the start of the stream
     end: int
-    activities: Array  # each class's mean over those frames
-    continues: bool  # an earlier core, which was cut for its length
-    goes_on: bool
+    activities: Array  # (classes,): the mean over those frames
+    continues: bool  # it carries on from a core that was cut
+    is_cut: bool  # at the longest allowed length, with its peak still going
 
 
 @dataclass
 class _Peak:
     continues: bool = False
-    peak: float = 0.0
+    height: float = 0.0
     frames: list[list[float]] = field(default_factory=list)
 
 
 class PeakPicker:
-    """A core is a hill of one class's activity, from half of its peak to half of its peak.
+    """A core is a peak in one class's activity, at its full width at half maximum.
 
-    No threshold plays a part, so none can move an event.
+    No detection threshold plays a part, so none can move an event. `longest` is in frames.
     """
 
     def __init__(self, longest: int) -> None:
         self._longest = longest
         self._now = 0
         self._open: dict[int, _Peak] = {}
-        self._valleys: dict[int, float] = {}  # the lowest activity since a class's last hill
+        self._valleys: dict[int, float] = {}  # the lowest activity since a class's last peak
 
     def advance(self, activity: Array) -> Iterator[Core]:
         """The cores that end within these frames, which are shaped (frames, classes)."""
         first, self._now = self._now, self._now + len(activity)
-        stirring = activity >= _FAINTEST / 2
+        active = activity >= _MIN_ACTIVITY / 2
         targets = sorted(
-            {*np.flatnonzero(stirring.any(axis=0)).tolist(), *self._open, *self._valleys}
+            {*np.flatnonzero(active.any(axis=0)).tolist(), *self._open, *self._valleys}
         )
-        # One quiet frame ends every hill, so the quiet frames after it can be skipped.
-        busy = np.asarray(stirring.any(axis=1))
-        busy[1:], busy[:1] = busy[1:] | busy[:-1], True
+        # One quiet frame ends every peak, so the quiet frames after it can be skipped.
+        visited = np.asarray(active.any(axis=1))
+        visited[1:], visited[:1] = visited[1:] | visited[:-1], True
         for now, frame in zip(
-            (first + np.flatnonzero(busy)).tolist(), activity[busy].tolist(), strict=True
+            (first + np.flatnonzero(visited)).tolist(), activity[visited].tolist(), strict=True
         ):
             for target in targets:
                 level = frame[target]
-                if hill := self._open.get(target):
-                    fallen = level < max(hill.peak, _FAINTEST) / 2
-                    if fallen or len(hill.frames) == self._longest:
-                        yield self._close(target, now, goes_on=not fallen)
+                if peak := self._open.get(target):
+                    fallen = level < max(peak.height, _MIN_ACTIVITY) / 2
+                    if fallen or len(peak.frames) == self._longest:
+                        yield self._close(target, now, is_cut=not fallen)
                         self._valleys[target] = level
                         if fallen:
                             continue
-                        hill = self._open[target] = _Peak(continues=True)
+                        peak = self._open[target] = _Peak(continues=True)
                 elif self._rises(target, level):
-                    hill = self._open[target] = _Peak()
+                    peak = self._open[target] = _Peak()
                 else:
                     continue
-                hill.frames.append(frame)
-                hill.peak = max(hill.peak, level)
+                peak.frames.append(frame)
+                peak.height = max(peak.height, level)
 
     @property
     def earliest(self) -> int:
         """The first frame that a core still to come may hold."""
-        return self._now - max((len(hill.frames) for hill in self._open.values()), default=0)
+        return self._now - max((len(peak.frames) for peak in self._open.values()), default=0)
 
     def finish(self) -> list[Core]:
-        return [self._close(target, self._now, goes_on=False) for target in sorted(self._open)]
+        return [self._close(target, self._now, is_cut=False) for target in sorted(self._open)]
 
     def _rises(self, target: int, level: float) -> bool:
         valley = min(self._valleys.pop(target, 0.0), level)
-        if level >= max(_FAINTEST, valley + min(valley, _LEAST_RISE)):
+        if level >= max(_MIN_ACTIVITY, valley + min(valley, _LEAST_RISE)):
             return True
-        if valley > _FAINTEST / 2:
+        if valley > _MIN_ACTIVITY / 2:
             self._valleys[target] = valley
         return False
 
-    def _close(self, target: int, now: int, goes_on: bool) -> Core:
-        hill = self._open.pop(target)
-        frames = np.array(hill.frames)
-        first = int(np.argmax(frames[:, target] >= hill.peak / 2))
-        frames, continues = frames[first:], hill.continues and not first
-        return Core(target, now - len(frames), now, frames.mean(axis=0), continues, goes_on)
+    def _close(self, target: int, now: int, is_cut: bool) -> Core:
+        peak = self._open.pop(target)
+        frames = np.array(peak.frames)
+        first = int(np.argmax(frames[:, target] >= peak.height / 2))
+        frames, continues = frames[first:], peak.continues and not first
+        return Core(target, now - len(frames), now, frames.mean(axis=0), continues, is_cut)

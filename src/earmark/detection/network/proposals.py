@@ -1,4 +1,4 @@
-"""From a stream of audio to the stretches in which the frame network hears a class."""
+"""The first stage: from a stream of audio to the spans in which the network finds a class."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,26 +16,26 @@ from earmark.features.bands import STEP
 from earmark.parallel import ALONE, Workers
 
 _MOST_FRAMES = 256  # at once; more would leave the processor's cache
-_FAINTEST_CANDIDATE = 0.25
+_MIN_CANDIDATE_ACTIVITY = 0.25
 
 
 class Proposal(NamedTuple):
     onset: float  # seconds
     offset: float
     target: int  # the class
-    activities: Array  # the network's belief in each class, over the event's core
+    activities: Array  # (classes,): the network's mean outputs over the event's core, from 0 to 1
     signal: Signal  # with context on each side
 
     @property
     def is_candidate(self) -> bool:
-        """Fainter ones teach the second stage, but hardly ever pass it, and are many."""
-        return bool(self.activities[self.target] >= _FAINTEST_CANDIDATE)
+        """Weaker proposals train the second stage, but are many and hardly ever pass it."""
+        return bool(self.activities[self.target] >= _MIN_CANDIDATE_ACTIVITY)
 
 
 class FrameNetwork(NamedTuple):
     """The trained first stage."""
 
-    bank: Array
+    bank: Array  # mel filters
     weights: Sequence[Array]
     timing: Timing
 
@@ -49,7 +49,7 @@ class _Arrived(NamedTuple):
 
 
 class Proposer:
-    """Listens to one stream. How the audio is cut into blocks changes nothing."""
+    """Proposes events in one stream. How the audio is cut into blocks changes nothing."""
 
     def __init__(self, network: FrameNetwork) -> None:
         bank, weights, timing = network
@@ -70,7 +70,7 @@ class Proposer:
     ) -> Iterator[Proposal | float]:
         """Each proposal within about half a second of its end, in memory that does not grow.
 
-        Between them come times before which no later proposal begins.
+        Between them come watermarks: times, in seconds, before which no later proposal begins.
         """
         for arrived, logits in self._logits.of(self._runs(blocks), workers):
             self._remember(arrived.samples)
@@ -82,18 +82,18 @@ class Proposer:
 
     def _runs(self, blocks: Iterable[Signal]) -> Iterator[tuple[_Arrived, Signal]]:
         """Runs of whole steps for the network, as soon as the stream holds them."""
-        most, ahead = _MOST_FRAMES * self._timing.frame, (self._lag + 1) * self._timing.frame
+        most, lookahead = _MOST_FRAMES * self._timing.frame, (self._lag + 1) * self._timing.frame
         latest = waiting = np.zeros(0, np.float32)
         for block in blocks:
             for piece in cut(block, most):
                 waiting = np.concatenate([waiting, piece], dtype=np.float32)
                 if whole := len(waiting) - len(waiting) % STEP:
                     yield _Arrived(waiting[:whole], last=False), waiting[:whole]
-                    latest = np.concatenate([latest, waiting[:whole][-ahead - STEP :]])
-                    latest, waiting = latest[-ahead - STEP :], waiting[whole:]
+                    latest = np.concatenate([latest, waiting[:whole][-lookahead - STEP :]])
+                    latest, waiting = latest[-lookahead - STEP :], waiting[whole:]
         if len(latest) or len(waiting):
-            # The network looks ahead, so the stream's last moments are played again, backwards.
-            extra = ahead + -(len(waiting) + ahead) % STEP
+            # The network looks ahead, so the stream's end is padded by reflection.
+            extra = lookahead + -(len(waiting) + lookahead) % STEP
             ending = np.pad(np.concatenate([latest, waiting])[-extra:], (0, extra), "reflect")
             yield _Arrived(waiting, last=True), np.concatenate([waiting, ending[-extra:]])
 
@@ -101,11 +101,12 @@ class Proposer:
         return frame * self._timing.frame / SAMPLE_RATE
 
     def _cores(self, logits: Array) -> Iterator[Core]:
+        """`logits` is (steps, frames, 2 * classes): outputs for cores, then for whole events."""
         outputs = sigmoid(logits.reshape(-1, 2, self._classes))
         fresh = (1 - self._timing.blend) * outputs[:, 0] + self._timing.blend * outputs[:, 1]
         joined = np.concatenate([self._unsmoothed, fresh])
         self._unsmoothed = joined[len(fresh) :]
-        parts = (joined[lag:][: len(fresh)] * shares for lag, shares in enumerate(self._smoother))
+        parts = (joined[lag:][: len(fresh)] * taps for lag, taps in enumerate(self._smoother))
         activity = np.asarray(sum(parts))
         first, self._frames = self._frames, self._frames + len(fresh)
         last = -(-self._length // self._timing.frame)
@@ -116,12 +117,12 @@ class Proposer:
         start, end = self._seconds(core.start), self._seconds(core.end)
         onset, offset = timing.event_around(start, end)
         onset = start if core.continues else max(onset, 0.0)
-        offset = min(end if core.goes_on else offset, self._length / SAMPLE_RATE)
+        offset = min(end if core.is_cut else offset, self._length / SAMPLE_RATE)
         # Later audio may have arrived from a file, but not yet from a live stream.
-        heard = (core.end + self._lag) * timing.frame
+        available = (core.end + self._lag) * timing.frame
         signal = self._audio(
             round((onset - timing.context) * SAMPLE_RATE),
-            min(round((offset + timing.context) * SAMPLE_RATE), heard),
+            min(round((offset + timing.context) * SAMPLE_RATE), available),
         )
         return Proposal(round(onset, 4), round(offset, 4), core.target, core.activities, signal)
 

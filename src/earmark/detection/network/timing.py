@@ -19,8 +19,10 @@ _LONGEST_SECONDS = (10.0, 60.0)
 
 
 class Timing(NamedTuple):
+    """Model files store these fields by name."""
+
     hop: int  # samples between spectra
-    blend: float  # how much of an activity is the output for whole events; the rest is for cores
+    blend: float  # weight of the whole-event output in an activity; the core output has the rest
     smoothing: list[int]  # for each class, the frames that its activity is averaged over; odd
     usual: list[float]  # each class's median duration, in seconds
     longest: float  # seconds after which an event that goes on is reported, and a new one begun
@@ -44,11 +46,11 @@ class Timing(NamedTuple):
 
     @property
     def context(self) -> float:
-        """Seconds that the second stage hears on each side of an event."""
+        """Seconds that the second stage is given on each side of an event."""
         return min(median(self.usual) / 3, _LONGEST_CONTEXT_SECONDS)
 
     def event_around(self, start: float, end: float) -> tuple[float, float]:
-        """The event that a hill of activity stands for: `core_of` undone, as far as it applies."""
+        """A core's onset and offset in seconds: the inverse of `core_of`, reduced by `blend`."""
         trim = min(_TRIM_SHARE / (1 - 2 * _TRIM_SHARE) * (end - start), _LONGEST_TRIM_SECONDS)
         return start - (1 - self.blend) * trim, end + (1 - self.blend) * trim
 

@@ -1,4 +1,4 @@
-"""The weight of the two stages, and each class's verdicts, from scenes that neither trained on."""
+"""Fitting the weights of the two stages, and measuring each class, on held-out scenes."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Sized
@@ -14,13 +14,13 @@ from earmark.detection.network.timing import Timing
 from earmark.methods.robust.system import Robust
 from earmark.scoring.events import Candidate, Matching, match_events
 
-_LEAST_LOSS = 0.03  # nats a proposal; a network that errs less needs no second opinion
-_EVENTS_AN_HOUR = 400  # scores are calibrated as if scenes held so many of each class
+_LEAST_LOSS = 0.03  # nats a proposal; a network that errs less needs no second stage
+_EVENTS_PER_HOUR = 400  # scores are calibrated as if scenes held so many of each class
 _REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
 
 
 class HeldOut:
-    """A class is judged on recordings if they hold any of its events, or else on mixed scenes."""
+    """A class is measured on recordings if they hold any of its events, or else on mixed scenes."""
 
     def __init__(
         self,
@@ -33,10 +33,10 @@ class HeldOut:
         self._real = {event.label for one in recorded for event in one.truth.events}
         self._synthetic = clips.keys() - self._real
         placed = Counter(event.label for one in mixed for event in one.truth.events)
-        usual = _EVENTS_AN_HOUR * sum(one.seconds for one in mixed) / 3600
-        self._event_weights = {label: usual / max(placed[label], 1) for label in clips}
+        expected = _EVENTS_PER_HOUR * sum(one.seconds for one in mixed) / 3600
+        self._event_weights = {label: expected / max(placed[label], 1) for label in clips}
         self._mixed_weights = {
-            label: min(1, _REPEATS_THAT_COUNT * len(own) / max(usual, 1))
+            label: min(1, _REPEATS_THAT_COUNT * len(own) / max(expected, 1))
             for label, own in clips.items()
         }
         self._proposals = [
@@ -59,21 +59,23 @@ class HeldOut:
         cues = np.reshape(rows, (-1, len(verifier.CUES)))
         if classifier and rows:
             features = [features for *_, features in self._proposals]
-            cues[:, verifier.OPINION] = verifier.opinions(classifier, features, self._targets)
-        right, weights = self._outcomes(cues[:, 0])
-        evidence = cues, self._targets, right, weights, len(self._classes)
-        coefficients, loss = fit_cue_weights(*evidence, alone=True)
-        # Clips always get a second opinion, since no scene foresees all that a place will hold.
+            cues[:, verifier.OPINION] = verifier.classifier_scores(
+                classifier, features, self._targets
+            )
+        correct, weights = self._labels_and_weights(cues[:, 0])
+        evidence = cues, self._targets, correct, weights, len(self._classes)
+        coefficients, loss = fit_cue_weights(*evidence, network_only=True)
+        # Clips always get the second stage, since mixed scenes lack many of a real place's sounds.
         if classifier and (from_clips or loss >= _LEAST_LOSS * weights.sum()):
-            coefficients, _ = fit_cue_weights(*evidence, alone=False)
+            coefficients, _ = fit_cue_weights(*evidence, network_only=False)
 
-        judged = self._judged(verifier.probabilities(cues, self._targets, coefficients))
+        matchings = self._matchings(verifier.probabilities(cues, self._targets, coefficients))
         on_recordings = Matching.pooled(
             matching
-            for matching, one in zip(judged[: self._recorded], self._scenes, strict=False)
+            for matching, one in zip(matchings[: self._recorded], self._scenes, strict=False)
             for _ in range(round(one.stands_for))
         )
-        on_scenes = Matching.pooled(judged[self._recorded :])
+        on_scenes = Matching.pooled(matchings[self._recorded :])
         return coefficients, {
             label: Check(on_recordings, False)
             if label in self._real
@@ -81,25 +83,25 @@ class HeldOut:
             for label in sorted({*self._real, *from_clips})
         }
 
-    def _outcomes(self, scores: Array) -> tuple[Array, Array]:
-        """Whether each proposal is right, and how much that counts."""
-        verdicts = {
+    def _labels_and_weights(self, scores: Array) -> tuple[Array, Array]:
+        """Whether each proposal matches an event, and its sample weight; both (proposals,)."""
+        outcomes = {
             (scene, one.onset, one.label): one
-            for scene, matching in enumerate(self._judged(scores))
+            for scene, matching in enumerate(self._matchings(scores))
             for one in matching.detections
         }
-        right, weights = np.zeros((2, len(scores)))
+        correct, weights = np.zeros((2, len(scores)))
         for row, (scene, proposal, _) in enumerate(self._proposals):
-            if verdict := verdicts.get((scene, proposal.onset, self._classes[proposal.target])):
-                right[row] = verdict.matched
+            if outcome := outcomes.get((scene, proposal.onset, self._classes[proposal.target])):
+                correct[row] = outcome.matched
                 if scene < self._recorded:
                     weights[row] = self._scenes[scene].stands_for
-                elif verdict.matched or verdict.false_alarm:  # a clip's parts are only our guess
-                    weights[row] = self._mixed_weights[verdict.label]
-                    weights[row] *= self._event_weights[verdict.label] if verdict.matched else 1
-        return right, weights
+                elif outcome.matched or outcome.false_alarm:  # a clip's parts are only our guess
+                    weights[row] = self._mixed_weights[outcome.label]
+                    weights[row] *= self._event_weights[outcome.label] if outcome.matched else 1
+        return correct, weights
 
-    def _judged(self, scores: Array) -> list[Matching]:
+    def _matchings(self, scores: Array) -> list[Matching]:
         detections: list[list[Candidate]] = [[] for _ in self._scenes]
         for (scene, one, _), score in zip(self._proposals, scores.tolist(), strict=True):
             detections[scene].append(Candidate(*one[:2], self._classes[one.target], score))

@@ -1,4 +1,4 @@
-"""The second stage: a classifier of what the network proposes, and the weight of both opinions."""
+"""The second stage: a classifier of what the network proposes, and the final probability."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,7 +17,7 @@ from earmark.methods.robust.system import Robust
 NO_EVENT = -1  # the classifier's target for background
 CUES = ("network", "rival", "classifier", "brevity")
 OPINION = CUES.index("classifier")
-_LONGEST_HEARD = 4 * SAMPLE_RATE
+_MAX_SAMPLES = 4 * SAMPLE_RATE
 
 Describer = Callable[[Array], Array]
 
@@ -27,10 +27,10 @@ def untrained_classifier(seed: int) -> Robust:
 
 
 def describer(classifier: Classifier) -> Describer:
-    """What gives the features of a proposal, or of the start of a long one."""
+    """The second stage's feature extractor. Of a long proposal it takes the first 4 s."""
 
     def describe(signal: Array) -> Array:
-        signal = signal[:_LONGEST_HEARD].astype(np.float32)
+        signal = signal[:_MAX_SAMPLES].astype(np.float32)
         signal -= signal.mean()
         if classifier.describes_proposals:
             return classifier.features(signal)
@@ -40,20 +40,27 @@ def describer(classifier: Classifier) -> Describer:
 
 
 def network_cues(proposal: Proposal, timing: Timing) -> Array:
-    """A row of CUES, without the classifier's opinion."""
+    """A proposal's CUES, with 0 in place of the classifier's score.
+
+    They are the logit of its class's activity, the highest other activity, and the log of how many
+    times shorter than usual it is.
+    """
     own = float(np.clip(proposal.activities[proposal.target], 0.01, 0.99))
     rival = np.delete(proposal.activities, proposal.target).max(initial=0)
     brevity = np.log(timing.usual[proposal.target] / max(proposal.offset - proposal.onset, 0.01))
     return np.array([np.log(own / (1 - own)), rival, 0, max(brevity, 0)])
 
 
-def opinions(classifier: Robust, features: Sequence[Array], targets: Array) -> Array:
+def classifier_scores(classifier: Robust, features: Sequence[Array], targets: Array) -> Array:
     """The classifier's score for each proposal's class, from about -1 to 1."""
     known = classifier.classes_ == targets[:, None]
     return np.asarray((classifier.decision_function(features) * known).sum(axis=1))
 
 
 def probabilities(cues: Array, targets: Array, coefficients: Array) -> Array:
-    """`coefficients` holds a weight for each cue, then an offset for each class."""
+    """From `cues` (proposals, CUES) and `targets` (proposals,) to each one's probability.
+
+    `coefficients` holds a weight for each cue, then an offset for each class.
+    """
     logits = cues @ coefficients[: len(CUES)] + coefficients[len(CUES) :][targets]
     return sigmoid(logits)
