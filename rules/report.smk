@@ -32,7 +32,7 @@ rule record_provenance:
     """The resolved config, the versions that computed the results, and data hashes."""
     input:
         manifests=expand(layout.manifest, corpus=sorted(jobs.used_corpora())),
-        sources=jobs.heard_sources(),
+        sources=jobs.used_sources(),
         experiments=[jobs.results(name) for name in plan.designs],
     output:
         provenance=layout.provenance,

@@ -105,7 +105,7 @@ rule score_adapting:
         models=jobs.fold_models("clips"),
         clean=layout.clean_audio,
         training=jobs.training_features,
-        heard=lambda w: jobs.version_files(*jobs.heard_version(w)),
+        unlabelled=lambda w: jobs.version_files(*jobs.adaptation_version(w)),
         features=jobs.test_features,
     output:
         scores=layout.outputs("scores"),
@@ -115,7 +115,7 @@ rule score_adapting:
         settings=lambda w: jobs.model_settings(
             "score_adapting",
             w,
-            heard=jobs.version(*jobs.heard_version(w)),
+            unlabelled=jobs.version(*jobs.adaptation_version(w)),
             stream=plan.systems[w.system].stream,
         ),
     log:

@@ -3,8 +3,8 @@ from pathlib import Path
 from job_support import job
 
 from earmark.scenes.loading import read_responses
-from earmark.scenes.rooms import save_room, share_measured
+from earmark.scenes.rooms import responses_for_side, save_room
 
 with job(snakemake) as (settings, output):
     responses = read_responses([Path(file) for file in settings.files])
-    save_room(output.room, share_measured(responses, snakemake.wildcards.side))
+    save_room(output.room, responses_for_side(responses, snakemake.wildcards.side))

@@ -14,7 +14,7 @@ with job(snakemake) as (settings, output):
         fold_models(given.models),
         split,
         dataset=stored_material(given.manifest, copies, given.clean),
-        heard=RenderedCorpus(**settings.heard),
+        unlabelled=RenderedCorpus(**settings.unlabelled),
         features=features,
         order=settings.stream,
     )

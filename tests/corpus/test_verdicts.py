@@ -130,7 +130,7 @@ def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, t
         with open_dataset(corpora[:count], system, CorpusReader(), None) as dataset:
             sizes.append(list(with_background_class(dataset, system).labels).count("background"))
             mixer = sources_of(dataset, (), 0).everything
-            assert (len(mixer.clips["whistle"]), len(mixer.wrong_hits)) == (3, count - 1)
+            assert (len(mixer.clips["whistle"]), len(mixer.hard_negatives)) == (3, count - 1)
     assert sizes[1] == sizes[0] + 1 > 2
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from earmark.commands.printing import training_lines
 from earmark.corpus.recordings import Annotation
 from earmark.detection.base import Check
-from earmark.model.thresholds import budgeted_thresholds, check_note, chosen_threshold, share_found
+from earmark.model.thresholds import budgeted_thresholds, check_note, chosen_threshold, recall_at
 from earmark.scoring.events import Candidate, match_events
 
 
@@ -32,7 +32,7 @@ def test_calibrated_scores_get_the_threshold_of_least_expected_cost(synthetic, e
     right = rng.random(3000) < scores
     check = Check(judged(scores[right], scores[~right]), synthetic)
     assert chosen_threshold(check, "a") == pytest.approx(expected, abs=0.03)
-    assert share_found(check_note(check, "a", 0.5), 0.6) == pytest.approx(0.64, abs=0.03)
+    assert recall_at(check_note(check, "a", 0.5), 0.6) == pytest.approx(0.64, abs=0.03)
 
 
 @given(

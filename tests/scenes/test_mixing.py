@@ -37,7 +37,7 @@ def test_a_scene_holds_its_events_where_it_says(seconds):
     assert np.quantile(inside, 0.1) > 0.3 > 0.1 > np.median(outside)
 
 
-def test_wrong_hits_are_often_heard_at_their_own_pitch_among_any_number_of_other_clips():
+def test_hard_negatives_are_often_heard_at_their_own_pitch_among_any_number_of_other_clips():
     plain = replace(mixer(TONE), clips={}, others=[made.sound("hum")] * 1000)
 
     def share_with_tone(one):
@@ -54,7 +54,7 @@ def test_wrong_hits_are_often_heard_at_their_own_pitch_among_any_number_of_other
         share_with_tone(plain)
         < 0.05
         < 0.2
-        < share_with_tone(replace(plain, wrong_hits=[TONE] * 30))
+        < share_with_tone(replace(plain, hard_negatives=[TONE] * 30))
     )
 
 

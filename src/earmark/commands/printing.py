@@ -70,7 +70,7 @@ def training_lines(info: dict[str, Any]) -> Iterator[str]:
 
 def threshold_lines(info: dict[str, Any]) -> Iterator[str]:
     """Each class's threshold, and what it does to the events that training held out."""
-    from earmark.model.thresholds import share_found
+    from earmark.model.thresholds import recall_at
 
     yield "Thresholds:"
     checks, budget, unrecognised = info.get("checks", {}), info.get("budget", {}), []
@@ -80,8 +80,8 @@ def threshold_lines(info: dict[str, Any]) -> Iterator[str]:
         if not check.get("events"):
             yield line + ", unchecked" * ("checks" in info)
             continue
-        found = share_found(check, threshold)
-        was = f" (was {share_found(check, before):.0%})" if before is not None else ""
+        found = recall_at(check, threshold)
+        was = f" (was {recall_at(check, before):.0%})" if before is not None else ""
         line += f": finds {found:.0%}{was} of {check['events']} {_HELD_OUT[check['on']]}"
         if check.get("threshold") == threshold:
             line += f", with {check['false_alarms_per_hour']:.0f} false alarms an hour"

@@ -10,7 +10,7 @@ from earmark.corpus.labels import UNSURE
 from earmark.corpus.manifest import BLOCK_GROUP, FILE_GROUP
 
 _FEWEST_GROUPS = 3  # one to test on, and two for training to check itself
-_BLOCKS, _BLOCKS_A_FILE = 10, 5
+_BLOCKS, _BLOCKS_PER_FILE = 10, 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def with_default_groups(entries: Sequence[Entry], folds: int | None = None) -> l
     grouped = [entry for own in files for entry in own]
     if any(entry.fold for entry in entries) or _can_be_split(grouped, folds):
         return grouped
-    count = max(_BLOCKS_A_FILE, math.ceil(max(_BLOCKS, folds or 0) / len(files)))
+    count = max(_BLOCKS_PER_FILE, math.ceil(max(_BLOCKS, folds or 0) / len(files)))
     return [
         entry
         for own in files

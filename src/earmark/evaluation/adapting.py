@@ -33,18 +33,18 @@ def score_adapting(
     models: Iterable[Model],
     split: Folds,
     dataset: Dataset,
-    heard: Clips,
+    unlabelled: Clips,
     features: Clips,
     order: str,
 ) -> Scores:
-    """Adapt on the `heard` audio of one half of a fold, score the other's `features`; swap."""
+    """Adapt on the `unlabelled` audio of one half of a fold, score the other's `features`; swap."""
     parts = []
     for model, fold in zip(models, split.folds, strict=True):
         halves = stream_halves(split.tested, fold.test, order, model.system.seed)
         values = []
         for scored, other in (halves, halves[::-1]):
             if len(scored):
-                recordings = ([heard[row]] for row in other.tolist())
+                recordings = ([unlabelled[row]] for row in other.tolist())
                 adapted = model.adapt(recordings, dataset.subset(fold.train)).model
                 values.append(score_clips(adapted, features, scored, split.trained.classes))
         parts.append((np.concatenate(halves), np.concatenate(values)))

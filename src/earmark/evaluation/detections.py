@@ -1,4 +1,4 @@
-"""What one system's detectors made of one test condition, with the scorer's verdicts."""
+"""What one system's detectors made of one test condition, with the scorer's outcomes."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _NUMBERS = (
 
 @dataclass(frozen=True)
 class Detections:
-    """A row for each stretch of `audio`, each true `event`, each `other` clip and `candidate`."""
+    """A row for each trial's `audio`, each true `event`, each `other` clip and `candidate`."""
 
     table: pd.DataFrame
 
@@ -36,7 +36,7 @@ class Detections:
             {"fold": fold, "recording": trial.name, "place": trial.place, "group": ""} | row
             for fold, model, trials in folds
             for trial in trials
-            for row in _judged(model, trial, labels)
+            for row in _rows_of(model, trial, labels)
         ]
         return cls(pd.DataFrame(rows, columns=[*_TEXT, *_NUMBERS]))
 
@@ -67,7 +67,7 @@ class Detections:
         return {str(label): Counts._make(row.to_numpy(float)) for label, row in totals.iterrows()}
 
     def curve(self) -> tuple[Array, Array]:
-        """False alarms an hour and the share found, as one threshold for all classes falls."""
+        """False alarms an hour and the fraction found, as one threshold for all classes falls."""
         table = self.table
         alarms = np.r_[np.sort(table["score"][table["false_alarm"] == 1])[::-1], NEVER]
         found_at = np.sort(table["found_at"][table["kind"] == "event"].fillna(NEVER))
@@ -75,7 +75,7 @@ class Detections:
         return np.arange(len(alarms)) / table["hours"].sum(), np.asarray(found)
 
 
-def _judged(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dict[str, Any]]:
+def _rows_of(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dict[str, Any]]:
     def group_at(one: Timed) -> str:
         touched = (s for s in trial.sounds if s.onset < one.offset and one.onset < s.offset)
         return next((sound.group for sound in touched), "") if from_clips else ""
@@ -83,7 +83,7 @@ def _judged(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dic
     from_clips = any(sound.group for sound in trial.sounds)
     events = [sound for sound in trial.sounds if sound.label in labels]
     candidates = [Candidate.of(one) for one in model.candidates(trial.blocks)]
-    if not trial.distinct:  # what its background sets off is counted where that is heard once
+    if not trial.distinct:  # what its background sets off is counted in the trial that owns it
         candidates = [one for one in candidates if group_at(one)]
     matching = match_events(events, candidates, trial.seconds, trial.unsure)
     hours = matching.hours if trial.distinct else 0.0
@@ -99,12 +99,12 @@ def _judged(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dic
             "threshold": model.threshold(event.label),
         }
     for one in matching.detections:
-        verdicts = {
+        outcome = {
             "matched": int(one.matched),
             "false_alarm": int(one.false_alarm and trial.distinct),
         }
         yield (
             one._asdict()
-            | verdicts
+            | outcome
             | {"kind": "candidate", "group": group_at(one), "threshold": model.threshold(one.label)}
         )

@@ -46,7 +46,7 @@ def search_folds(
 ) -> Detections:
     """Look for `labels` in each fold's `trials`."""
 
-    def listening_for_labels(model: Model, fold: Fold) -> Model:
+    def only_labels(model: Model, fold: Fold) -> Model:
         if not set(labels) & set(model.classes):
             raise EarmarkError(
                 f"the detector of fold {fold.name} never heard '{labels[0]}', since all of its "
@@ -57,7 +57,7 @@ def search_folds(
 
     return Detections.gather(
         (
-            (fold.name, listening_for_labels(model, fold), own)
+            (fold.name, only_labels(model, fold), own)
             for model, fold, own in zip(models, folds, trials, strict=True)
         ),
         labels,

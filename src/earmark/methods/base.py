@@ -21,7 +21,7 @@ _BATCH = 128
 class Examples(NamedTuple):
     """Training rows. Each array has an entry for every clip."""
 
-    clips: Clips
+    clips: Clips  # each (frames, features); one row if the method takes vectors
     targets: Array  # index `classes_`
     groups: Array
     originals: Array  # equal for a clip and its augmented copies
@@ -106,11 +106,11 @@ class System(ABC):
         return False
 
     def score_stream(self, clips: Iterable[Array]) -> Iterator[Array]:
-        """Each clip's scores, when heard in this order. The system is left as it was."""
+        """Each clip's scores, when given in this order. The system is left as it was."""
         for batch in batches(clips, _BATCH):
             yield from self.decision_function(batch)
 
-    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
+    def adapt(self, unlabelled: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
         """Learn from unlabelled sounds of a new place. `dataset` is what it was trained on."""
         return Adaptation(None, "this method cannot adapt. Train with --method robust.")
 

@@ -1,4 +1,4 @@
-"""A control that hears nothing but how long each event is."""
+"""A control whose only feature is how long each event is."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -31,14 +31,14 @@ def build_any(spec: Spec, folders: Sequence[str]) -> System:
     return Rescaled(system=build({key: spec[key] for key in spec.keys() - {"features"}}))
 
 
-class _Unstored(System):
+class _InMemory(System):
     def cost(self, frames: float) -> tuple[int, float]:
         raise NotImplementedError("only a stored model has its cost noted")
 
 
 @dataclass(eq=False, kw_only=True)
-class Rescaled(_Unstored):
-    """A built-in classifier behind unit variances, since a user's features may have any units."""
+class Rescaled(_InMemory):
+    """A built-in classifier on features scaled to unit variance, since a user's have any units."""
 
     system: System
 
@@ -55,7 +55,7 @@ class Rescaled(_Unstored):
 
 
 @dataclass(eq=False, kw_only=True)
-class OwnClassifier(_Unstored):
+class OwnClassifier(_InMemory):
     """Any scikit-learn classifier. Classes reach it as numbers, since some take nothing else."""
 
     method: str  # `module:name`, of its class or of a function that returns it
@@ -116,12 +116,12 @@ class OwnClassifier(_Unstored):
             )
             if rest:
                 estimator.set_params(**rest)
-            if suited := self._suited(_parameters(estimator)):
-                estimator.set_params(**suited)
+            if overrides := self._overrides(_parameters(estimator)):
+                estimator.set_params(**overrides)
         return estimator
 
-    def _suited(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """Changes, at any depth, that make it repeat and that fit it to numbered classes."""
+    def _overrides(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Parameters, at any depth, that make it deterministic and fit for numbered classes."""
         numbers = {str(label): number for number, label in enumerate(self.classes_)}
         changes: dict[str, Any] = {}
         for key, value in parameters.items():

@@ -24,7 +24,7 @@ _LONGEST_USUAL_SECONDS = 30
 def with_background_class(dataset: Dataset, system: System) -> Dataset:
     """The same dataset if it has two classes, or else with generated sounds and noise as one.
 
-    A few verdicts do not stand for all else that is heard, so they never count as a second class.
+    A few verdicts do not stand for all other sounds, so they never count as a second class.
     """
     manifest = dataset.manifest
     if len({clip.label for clip in manifest.clips if not clip.verdict}) > 1:

@@ -16,24 +16,28 @@ def softmax(logits: Array) -> Array:
 def calibration(
     scores: Array, targets: Array, weights: Array | None = None
 ) -> tuple[float, list[float]]:
-    """The slope of a softmax over `scores`, and each class's threshold.
+    """Temperature scaling: the slope of a softmax over `scores`, and each class's threshold.
 
-    One slope never changes which class wins, so a model labels clips exactly as the
-    cross-validation that measured it did. A class's threshold lets through 1% of the other
-    classes' clips, and is at least one half.
+    `scores` is (clips, classes). One slope never changes which class wins, so a model labels
+    clips exactly as the cross-validation that measured it did. A class's threshold lets through
+    1% of the other classes' clips, and is at least one half.
     """
     from scipy.optimize import minimize_scalar
 
     count = scores.shape[1]
     weights = np.ones(len(targets)) if weights is None else weights
     # Platt's softened targets: a few perfectly separated clips do not justify certainty.
-    doubt = 1 / (np.bincount(targets, weights, count)[targets, None] + 2)
-    wanted = np.where(np.eye(count, dtype=bool)[targets], 1 - doubt, doubt / (count - 1))
+    smoothing = 1 / (np.bincount(targets, weights, count)[targets, None] + 2)
+    soft_targets = np.where(
+        np.eye(count, dtype=bool)[targets], 1 - smoothing, smoothing / (count - 1)
+    )
     spread = float(scores.std()) or 1.0
 
     def loss(slope: float) -> float:
-        given = softmax(slope * scores / spread)
-        return float(0.05 * slope**2 - weights @ (wanted * np.log(given + 1e-300)).sum(axis=1))
+        predicted = softmax(slope * scores / spread)
+        return float(
+            0.05 * slope**2 - weights @ (soft_targets * np.log(predicted + 1e-300)).sum(axis=1)
+        )
 
     slope = float(minimize_scalar(loss, bounds=(1e-3, 100)).x) / spread
     probabilities = softmax(slope * scores.astype(float))

@@ -113,17 +113,17 @@ class Model:
         progress: Progress = lambda *_: None,
     ) -> Adapted:
         """Learn from unlabelled streams of a new place. `dataset` is what it was trained on."""
-        adapted, of_finder = self, ""
+        adapted, finder_message = self, ""
         if dataset is not None:
-            finder, of_finder, checks, recordings = self.finder.adapt(
+            finder, finder_message, checks, recordings = self.finder.adapt(
                 self, recordings, dataset, progress
             )
             if finder:
                 adapted = replace(self, finder=finder).checked_by(checks)
-        heard = sample_sounds(recordings, events_only=self.system.adapts_to == "events")
-        if self.system.adapts_to and not heard:
+        unlabelled = sample_sounds(recordings, events_only=self.system.adapts_to == "events")
+        if self.system.adapts_to and not unlabelled:
             return Adapted(self, False, "Declined: the recordings hold no sound to learn from.")
-        system, message, held_out = self.system.adapt(heard, dataset)
+        system, message, held_out = self.system.adapt(unlabelled, dataset)
         if system is not None:
             adapted = replace(adapted, system=system)
             if held_out:
@@ -131,13 +131,13 @@ class Model:
                 # A finder that adapts has scores of its own, and its own thresholds for them.
                 own = replace(adapted, slope=tuned.slope, offsets={})
                 adapted = own if self.finder.adapts else tuned
-        if of_finder:
-            message = f"{of_finder} For `predict`{'' if system else ', no change'}: {message}"
+        if finder_message:
+            message = f"{finder_message} For `predict`{'' if system else ', no change'}: {message}"
         if adapted is self:
             return Adapted(self, False, f"Declined: {message}")
         adapted.notes = adapted.notes | {"adapted": message}
         rescored = adapted.finder is not self.finder or not self.finder.adapts
-        if rescored and (held_out or of_finder) and adapted.notes.pop("budget", None):
+        if rescored and (held_out or finder_message) and adapted.notes.pop("budget", None):
             message += " Thresholds were reset; set the false-alarm budget again."
         return Adapted(adapted, True, f"Adapted: {message}")
 

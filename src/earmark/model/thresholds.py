@@ -9,35 +9,34 @@ from earmark.arrays import Array
 from earmark.detection.base import Check
 from earmark.model.calibration import DEFAULT_THRESHOLD
 
-_CHOICES = np.arange(10, 96) / 100
-_SYNTHETIC_PRICE = 3.0  # of a false alarm, in misses
+_GRID = np.arange(10, 96) / 100
+_SYNTHETIC_FALSE_ALARM_COST = 3.0  # in misses
 _STANDARD_ERRORS = 2
 _NOTED_SCORES = 200
 
 
 def chosen_threshold(check: Check, label: str) -> float:
-    """The one with the least cost in mistakes; of those that chance cannot tell apart, the
-    nearest to where calibrated probabilities would put it.
+    """Of the thresholds within two standard errors of the least cost, the nearest to Bayes'.
 
     On recordings a wrong detection costs as much as a miss. Mixed scenes hold far more events
     than a real place does, so there a false alarm costs more.
     """
-    counts, price = check.matching.sweep(_CHOICES, label), 1.0
+    counts, false_alarm_cost = check.matching.sweep(_GRID, label), 1.0
     missed, wrong = counts.events - counts.matches, counts.detections - counts.matches
     if check.synthetic:
-        price = _SYNTHETIC_PRICE
+        false_alarm_cost = _SYNTHETIC_FALSE_ALARM_COST
         missed, wrong = counts.events - counts.events_found, counts.false_alarms
-    costs = check.event_weight * missed + price * wrong
+    costs = check.event_weight * missed + false_alarm_cost * wrong
     best = costs.argmin()
     # Only the mistakes that lie between two thresholds make their costs differ.
     between = np.abs([missed - missed[best], wrong - wrong[best]])
-    chance = np.sqrt(np.square([check.event_weight, price]) @ between)
-    good = _CHOICES[costs <= costs[best] + _STANDARD_ERRORS * chance]
-    return float(good[np.abs(good - price / (1 + price)).argmin()])
+    standard_error = np.sqrt(np.square([check.event_weight, false_alarm_cost]) @ between)
+    good = _GRID[costs <= costs[best] + _STANDARD_ERRORS * standard_error]
+    return float(good[np.abs(good - false_alarm_cost / (1 + false_alarm_cost)).argmin()])
 
 
 def check_note(check: Check, label: str, threshold: float) -> dict[str, Any]:
-    """What a model remembers of a check."""
+    """One class's entry in a model's `notes["checks"]`."""
     scores = [max(one.found_at, -1) for one in check.matching.events if one.label == label]
     rate = float(check.matching.sweep(threshold, label).false_alarms_per_hour)
     on = "scenes" if check.synthetic else "recordings"
@@ -49,13 +48,14 @@ def check_note(check: Check, label: str, threshold: float) -> dict[str, Any]:
 
 
 def clips_note(scores: Array) -> dict[str, Any]:
-    """Enough of the true events' `scores` to tell what any threshold would find."""
+    """Quantiles of the true events' `scores`, which give the recall at any threshold."""
     count = min(len(scores), _NOTED_SCORES)
     kept = np.sort(scores)[((np.arange(count) + 0.5) * len(scores) / max(count, 1)).astype(int)]
     return {"on": "clips", "events": len(scores), "scores": kept.round(5).tolist()}
 
 
-def share_found(note: Mapping[str, Any], threshold: float) -> float:
+def recall_at(note: Mapping[str, Any], threshold: float) -> float:
+    """The fraction of the held-out events in `note` that reach `threshold`."""
     return float(np.mean(np.array(note["scores"] or [-1]) >= threshold))
 
 
@@ -75,9 +75,9 @@ def budgeted_thresholds(
         for label, floor in floors.items()
     }
     for done, label in enumerate(sorted(ranked, key=lambda label: len(ranked[label]))):
-        share = min(len(ranked[label]), allowed // (len(ranked) - done))
-        allowed -= share
-        for cut in ranked[label][share : share + 1]:
+        quota = min(len(ranked[label]), allowed // (len(ranked) - done))
+        allowed -= quota
+        for cut in ranked[label][quota : quota + 1]:
             # Clear of rounding, which differs between machines.
             floors[label] = cut + 1e-4 * (1 - cut) + 1e-12
     return floors

@@ -78,7 +78,7 @@ def _calibrated_classifier(spec: Spec, dataset: Dataset, progress: Progress) -> 
 
 
 def over_classes(scores: Array, own: Sequence[str], classes: Sequence[str]) -> Array:
-    """Scores with a column for each of `classes`. One that a model never heard scores lowest."""
+    """Scores with a column for each of `classes`. One missing from `own` scores lowest."""
     wide = np.repeat(scores.min(axis=1, keepdims=True) - 1e-6, len(classes), axis=1)
     wide[:, np.searchsorted(classes, own)] = scores
     return wide

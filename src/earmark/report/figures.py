@@ -19,7 +19,7 @@ from earmark.report.results import CAPTIONS, Results
 from earmark.storage.ragged import Ragged
 
 Illustrated = Sequence[Sequence[str]]  # what `Lookups.illustrated_models` returned
-_TITLE_LETTERS_AN_INCH, _NOTE_LETTERS_AN_INCH = 11, 15
+_TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH = 11, 15
 
 
 @styled()
@@ -48,8 +48,8 @@ def save_figures(
 def _label(figure: Figure, results: Results) -> None:
     """A figure may be taken on its own, so it carries its title and caveats."""
     title = ": ".join(filter(None, [results.view["title"], figure.get_suptitle()]))
-    figure.suptitle(textwrap.fill(title, round(_TITLE_LETTERS_AN_INCH * figure.get_figwidth())))
-    letters = round(_NOTE_LETTERS_AN_INCH * figure.get_figwidth())
+    figure.suptitle(textwrap.fill(title, round(_TITLE_LETTERS_PER_INCH * figure.get_figwidth())))
+    letters = round(_NOTE_LETTERS_PER_INCH * figure.get_figwidth())
     if lines := [line for caveat in results.caveats for line in textwrap.wrap(caveat, letters)]:
         figure.supxlabel("\n".join(lines), size=8, color="#A33F00")
 

@@ -24,7 +24,7 @@ class Timeline:
     def __init__(self) -> None:
         self._columns: list[Array] = []
         self._frames = 0
-        self._frames_a_column = 1
+        self._frames_per_column = 1
 
     def tap(self, blocks: Iterable[Signal]) -> Iterator[Signal]:
         for block in regroup(blocks, 4 * _FRAME):
@@ -33,12 +33,12 @@ class Timeline:
             yield block
 
     def _add(self, spectrum: Array) -> None:
-        if self._frames % self._frames_a_column:
+        if self._frames % self._frames_per_column:
             np.maximum(self._columns[-1], spectrum, out=self._columns[-1])
         else:
             if len(self._columns) == _MOST_COLUMNS:
                 self._columns = list(np.maximum(self._columns[::2], self._columns[1::2]))
-                self._frames_a_column *= 2
+                self._frames_per_column *= 2
             self._columns.append(spectrum)
         self._frames += 1
 

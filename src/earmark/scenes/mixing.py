@@ -23,9 +23,9 @@ _USUAL_PAUSE = 2.5 * SAMPLE_RATE
 _LEAST_PAUSE = SAMPLE_RATE // 8
 _FADE = 400
 _OTHER_SNR_DB = (-3, 10, 30)  # least, likeliest and most
-_BUSY_SHARE = 0.3  # of backgrounds: one other sound after another
+_BUSY_PROBABILITY = 0.3  # of backgrounds: one other sound after another
 _ENOUGH_OTHERS = 40
-_BED_SPEED_RANGE, _OTHER_SPEED_RANGE = 0.5, 0.9  # natural log of the factor, either way
+_BACKGROUND_SPEED_RANGE, _OTHER_SPEED_RANGE = 0.5, 0.9  # natural log of the factor, either way
 
 Random = np.random.Generator
 
@@ -33,20 +33,20 @@ Random = np.random.Generator
 class _Masking(NamedTuple):
     """How hard events are to hear."""
 
-    busy_share: float
-    longest_of: int  # so many other sounds, for each that joins a busy background
+    busy_probability: float
+    longest_of: int  # each sound of a busy background is the longest of so many draws
     snr_db: tuple[float, float, float]  # least, likeliest and most
-    clearance_db: float  # above all that lies beneath; drawn from 0 to this
+    clearance_db: float  # an event's least level above its masker is drawn from 0 to this
 
 
-_MILD, _HEAVY = _Masking(_BUSY_SHARE, 4, (0, 8, 28), 8), _Masking(0.5, 8, (0, 3, 24), 4)
+_MILD, _HEAVY = _Masking(_BUSY_PROBABILITY, 4, (0, 8, 28), 8), _Masking(0.5, 8, (0, 3, 24), 4)
 
 
 @dataclass(frozen=True)
 class Scene(AnnotatedAudio):
     signal: Array
     annotations: Sequence[Annotation]
-    others: Sequence[Annotation] = ()  # sounds that were put there to mislead
+    others: Sequence[Annotation] = ()  # where distractors lie
 
     @property
     def seconds(self) -> float:
@@ -63,54 +63,60 @@ class Mixer:
     distractors: Sequence[Array]  # generated sounds
     surroundings: Sequence[Array]  # generated backgrounds
     speed_range: float  # of events: the natural log of the factor, either way
-    wrong_hits: Sequence[Array] = ()  # what an earlier detector took for events
+    hard_negatives: Sequence[Array] = ()  # an earlier detector's false alarms
 
     @property
     def _masking(self) -> _Masking:
-        """Unless many events have talk beneath them, the second stage rejects whatever has.
+        """Heavy, unless there are too few real negatives.
 
-        But masked events teach it to guess if it has few real sounds to tell them from.
+        Without many events under speech, the second stage rejects any that is. But with few real
+        negatives, heavily masked events teach it to guess.
         """
         return _MILD if self.clips and len(self.others) < _ENOUGH_OTHERS else _HEAVY
 
     def scene(self, rng: Random, eventful: bool = True) -> Scene:
         if rng.random() < 0.15:
-            return self._alone(rng, eventful)
-        audio, others = self._setting(rng, self._masking.busy_share if eventful else _BUSY_SHARE)
+            return self._single_sound(rng, eventful)
+        audio, others = self._ambience(
+            rng, self._masking.busy_probability if eventful else _BUSY_PROBABILITY
+        )
         events = self._place_events(audio, rng) if eventful and self.clips else []
-        return Scene(_recorded(audio, rng), events, others)
+        return Scene(_through_recorder(audio, rng), events, others)
 
-    def _alone(self, rng: Random, eventful: bool) -> Scene:
+    def _single_sound(self, rng: Random, eventful: bool) -> Scene:
         """A file that is all one sound, and so has no floor for it to stand above."""
         label, sound = self._clip(rng) if eventful and self.clips else ("", self._other(rng))
         sound = at_speed(sound, _speed(self.speed_range if label else _OTHER_SPEED_RANGE, rng))
         sound = at_standard_level(through_microphone(sound, rng))[:SCENE_LENGTH]
         spans = [
-            _timed(first, last, label if loud else UNSURE)
+            _annotation(first, last, label if loud else UNSURE)
             for first, last, loud in sounding_spans(sound)
         ]
-        return Scene(sound, spans) if label else Scene(sound, [], [_timed(0, len(sound), "")])
+        return Scene(sound, spans) if label else Scene(sound, [], [_annotation(0, len(sound), "")])
 
     def moved(self, scene: Scene, rng: Random) -> Scene:
         """An annotated recording at another speed, and in another place."""
         speed = _speed(self.speed_range / 2, rng)
         audio = at_speed(scene.signal.astype(np.float32), speed)
         audio = at_standard_level(audio - audio.mean())
-        audio += np.resize(self._setting(rng)[0], len(audio)) * _gain(-rng.uniform(10, 45))
+        audio += np.resize(self._ambience(rng)[0], len(audio)) * _gain(-rng.uniform(10, 45))
         times = [
             Annotation(onset / speed, offset / speed, label)
             for onset, offset, label in scene.annotations
         ]
-        return Scene(_recorded(audio, rng), times)
+        return Scene(_through_recorder(audio, rng), times)
 
-    def _setting(
-        self, rng: Random, busy_share: float = _BUSY_SHARE
+    def _ambience(
+        self, rng: Random, busy_probability: float = _BUSY_PROBABILITY
     ) -> tuple[Signal, list[Annotation]]:
-        """Every sound is at the standard level before its gain, so gains are SNRs."""
-        audio = self._bed(rng, busy_share)
+        """SCENE_LENGTH samples of background and distractors, and where the distractors lie.
+
+        Every sound is at the standard level before its gain, so gains are SNRs.
+        """
+        audio = self._background(rng, busy_probability)
         if rng.random() < 0.3:
             audio = at_standard_level(
-                audio + self._bed(rng, _BUSY_SHARE) * _gain(-rng.uniform(0, 12))
+                audio + self._background(rng, _BUSY_PROBABILITY) * _gain(-rng.uniform(0, 12))
             )
         if rng.random() < 0.3:  # a quiet room, down to digital silence
             audio *= _gain(-rng.uniform(5, 70))
@@ -121,27 +127,27 @@ class Mixer:
         count = rng.integers(_MOST_OTHER_SOUNDS + 1)
         return audio, [self._place_other(audio, rng) for _ in range(count)]
 
-    def _bed(self, rng: Random, busy_share: float) -> Signal:
+    def _background(self, rng: Random, busy_probability: float) -> Signal:
         """Noise, a generated place, or one other sound after another, such as talk."""
-        speed = _speed(_BED_SPEED_RANGE, rng)
+        speed = _speed(_BACKGROUND_SPEED_RANGE, rng)
         length = int(SCENE_LENGTH * speed) + 1
-        if rng.random() < busy_share:
-            bed, position = np.zeros(length, np.float32), -int(rng.integers(SAMPLE_RATE))
+        if rng.random() < busy_probability:
+            background, position = np.zeros(length, np.float32), -int(rng.integers(SAMPLE_RATE))
             while position < length:
                 sound = self._other(rng, longest_of=self._masking.longest_of)
-                _add(bed, sound * _gain(rng.normal(0, 2)), position)
+                _add(background, sound * _gain(rng.normal(0, 2)), position)
                 position += max(int(len(sound) * rng.uniform(0.7, 1.1)), _LEAST_PAUSE)
         elif rng.random() < 0.3:
-            bed = _looped(_one_of(self.surroundings, rng).astype(np.float32), length)
-            bed += textures()[0].excerpt(length, rng) * _gain(-rng.uniform(5, 40))
+            background = _looped(_one_of(self.surroundings, rng).astype(np.float32), length)
+            background += textures()[0].excerpt(length, rng) * _gain(-rng.uniform(5, 40))
         else:
             noises = self.noises if self.noises and rng.random() < 0.75 else textures()
-            bed = noises[int(rng.integers(len(noises)))].excerpt(length, rng)
-        return at_standard_level(np.resize(at_speed(bed, speed), SCENE_LENGTH))
+            background = noises[int(rng.integers(len(noises)))].excerpt(length, rng)
+        return at_standard_level(np.resize(at_speed(background, speed), SCENE_LENGTH))
 
     def _other(self, rng: Random, longest_of: int = 1) -> Signal:
-        real_share = 0.85 * len(self.others) / (len(self.others) + _ENOUGH_OTHERS)
-        sounds = self.others if rng.random() < real_share else self.distractors
+        real_probability = 0.85 * len(self.others) / (len(self.others) + _ENOUGH_OTHERS)
+        sounds = self.others if rng.random() < real_probability else self.distractors
         sound = max((_one_of(sounds, rng) for _ in range(longest_of)), key=len)
         return _part_of(sound, SCENE_LENGTH // 2, rng)
 
@@ -154,21 +160,21 @@ class Mixer:
         if self.clips and rng.random() < 0.05:  # a real source, far from its own pitch
             speed = rng.uniform(2.4, 4) ** rng.choice([1, -1])
             sound = at_speed(self._clip(rng)[1], speed)[: SCENE_LENGTH // 3]
-        elif self.wrong_hits and rng.random() < self._share_of_wrong_hits():
+        elif self.hard_negatives and rng.random() < self._hard_negative_probability():
             # They mislead at their own pitch, which the changes to other sounds would lose.
-            sound = _part_of(_one_of(self.wrong_hits, rng), SCENE_LENGTH // 2, rng)
+            sound = _part_of(_one_of(self.hard_negatives, rng), SCENE_LENGTH // 2, rng)
             sound = at_speed(sound, _speed(self.speed_range, rng))
         else:
             sound = at_speed(self._other(rng), _speed(_OTHER_SPEED_RANGE, rng))
         start = int(rng.integers(-len(sound) // 2, len(audio) - len(sound) // 2))
-        heard = outdoors(sound, rng) if rng.random() < 0.25 else _nearby(sound, rng)
-        _add(audio, heard * _gain(rng.triangular(*_OTHER_SNR_DB)), start)
+        placed = outdoors(sound, rng) if rng.random() < 0.25 else _nearby(sound, rng)
+        _add(audio, placed * _gain(rng.triangular(*_OTHER_SNR_DB)), start)
         first, last, _ = max(sounding_spans(sound), key=lambda span: span.end - span.start)
-        return _timed(start + first, start + last, "")
+        return _annotation(start + first, start + last, "")
 
-    def _share_of_wrong_hits(self) -> float:
-        """Of the other sounds, however many background clips they are among."""
-        return 0.5 * len(self.wrong_hits) / (len(self.wrong_hits) + 15)
+    def _hard_negative_probability(self) -> float:
+        """That a distractor is a hard negative, however many background clips there are."""
+        return 0.5 * len(self.hard_negatives) / (len(self.hard_negatives) + 15)
 
     def _place_events(self, audio: Signal, rng: Random) -> list[Annotation]:
         """Single events and bouts. Those of different classes may overlap."""
@@ -184,14 +190,14 @@ class Mixer:
             spans = sounding_spans(sound)
             start -= spans[0].start
             # An event that other sounds drown would teach the detector to guess.
-            beneath = np.sqrt(power(audio[max(0, start) :][: len(sound)])) / ACTIVE_RMS
+            masker_level = np.sqrt(power(audio[max(0, start) :][: len(sound)])) / ACTIVE_RMS
             gain = max(
                 _gain(snr_db),
-                _gain(rng.uniform(0, self._masking.clearance_db)) * np.float32(beneath),
+                _gain(rng.uniform(0, self._masking.clearance_db)) * np.float32(masker_level),
             )
             _add(audio, _nearby(sound, rng) * gain, start)
             events += [
-                _timed(start + first, start + last, label if loud else UNSURE)
+                _annotation(start + first, start + last, label if loud else UNSURE)
                 for first, last, loud in spans
                 if start + first < len(audio)
             ]
@@ -208,7 +214,7 @@ class Mixer:
         return events
 
 
-def _recorded(audio: Signal, rng: Random) -> Signal:
+def _through_recorder(audio: Signal, rng: Random) -> Signal:
     """Through a microphone, which may hum, rumble or overload."""
     if rng.random() < 0.15:
         drone = (mains_hum if rng.random() < 0.5 else rumble)(len(audio), rng)
@@ -228,7 +234,7 @@ def _nearby(sound: Signal, rng: Random) -> Signal:
     return at_standard_level(sound)
 
 
-def _timed(first: int, last: int, label: str) -> Annotation:
+def _annotation(first: int, last: int, label: str) -> Annotation:
     return Annotation(max(first, 0) / SAMPLE_RATE, min(last, SCENE_LENGTH) / SAMPLE_RATE, label)
 
 
@@ -254,8 +260,8 @@ def _gain(decibels: float) -> np.float32:
     return np.float32(10 ** (decibels / 20))
 
 
-def _speed(reach: float, rng: Random) -> float:
-    return float(np.exp(rng.triangular(-reach, 0, reach)))
+def _speed(log_range: float, rng: Random) -> float:
+    return float(np.exp(rng.triangular(-log_range, 0, log_range)))
 
 
 def _add(total: Signal, sound: Signal, start: int) -> None:
@@ -264,7 +270,7 @@ def _add(total: Signal, sound: Signal, start: int) -> None:
 
 
 def _shortened(sound: Signal, most: float, rng: Random) -> Signal:
-    """Without up to the share `most` of its longest part's middle; its attack and decay stay."""
+    """Cut up to the fraction `most` from the middle of its longest span. Its ends stay."""
     first, last, _ = max(sounding_spans(sound), key=lambda span: span.end - span.start)
     if last - first < 8 * _FADE:
         return sound

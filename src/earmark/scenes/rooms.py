@@ -12,7 +12,7 @@ from earmark.scenes.noise import Side
 from earmark.scenes.reverb import direct_path
 from earmark.seeds import generator
 
-POSITIONS_A_SIDE = 3
+POSITIONS_PER_SIDE = 3
 _SIZE_METRES = np.array([7.0, 5.5, 3.4])
 _TOLERANCE = 0.02
 _MAX_STEPS = 12
@@ -52,7 +52,7 @@ def simulate(rt60: float, side: Side, seed: int) -> list[Signal]:
     absorption, order = pra.inverse_sabine(rt60, size)
     rng = generator(seed, "room", side)
     responses = []
-    for _ in range(POSITIONS_A_SIDE):
+    for _ in range(POSITIONS_PER_SIDE):
         source, microphone = _positions(rng) * size
         for _ in range(_MAX_STEPS):
             room = pra.ShoeBox(
@@ -70,7 +70,7 @@ def simulate(rt60: float, side: Side, seed: int) -> list[Signal]:
     return responses
 
 
-def share_measured(responses: Sequence[Signal], side: Side) -> list[Signal]:
+def responses_for_side(responses: Sequence[Signal], side: Side) -> list[Signal]:
     """Alternate responses go to each side; a room measured once serves both."""
     return list(responses[side == "test" :: 2]) or list(responses)
 

@@ -18,7 +18,7 @@ _SECONDS = np.arange(_LENGTH, dtype=np.float32) / SAMPLE_RATE
 
 @cache
 def textures() -> tuple[Noise, ...]:
-    """One noise of each kind, the same on every call."""
+    """One noise of each kind. A kind's name seeds it, so renaming one changes models."""
     return tuple(
         Noise([at_standard_level(kind(generator(kind.__name__, n))) for n in range(_VARIANTS)])
         for kind in (_steady, _swell, _machine, _clatter, _crowd)

@@ -15,9 +15,9 @@ from earmark.scenes.render import Renderer
 from earmark.scenes.reverb import reverberate_stream
 from earmark.seeds import generator
 
-_LONGEST_STRETCH = 120 * SAMPLE_RATE
+_LONGEST_SEGMENT = 120 * SAMPLE_RATE
 _GAP_SECONDS = (2.0, 4.0)
-_DEEPEST_LULL = 0.1  # of a stretch's power: a pause in speech must not take a clip down with it
+_MIN_NOISE_POWER = 0.1  # of a segment's power: or a clip in a pause of the noise would be faint
 
 
 class Sound(NamedTuple):
@@ -54,9 +54,9 @@ def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
     blocks = in_room()
     if renderer.noise:
         level = _event_power(in_room(), recording.events) * 10 ** (-condition.snr_db / 10)
-        stretch = renderer.noise.stretches[rng.integers(len(renderer.noise.stretches))]
-        loop = stretch * np.float32(np.sqrt(level / power(stretch)))
-        blocks = _over(blocks, loop, int(rng.integers(len(loop))))
+        segment = renderer.noise.stretches[rng.integers(len(renderer.noise.stretches))]
+        loop = segment * np.float32(np.sqrt(level / power(segment)))
+        blocks = _plus_noise(blocks, loop, int(rng.integers(len(loop))))
     name = f"{recording.path}@{recording.start:g}" if recording.start else recording.path
     sounds = [Sound(*event, "") for event in recording.events]
     return Trial(name, recording.group, recording.seconds, blocks, sounds, recording.unsure)
@@ -69,13 +69,13 @@ def _event_power(blocks: Iterable[Signal], events: Sequence[Annotation]) -> floa
     energy, count, position = 0.0, 0, 0
     for block in blocks:
         times = position + np.arange(len(block))
-        heard = block[onsets.searchsorted(times, "right") > offsets.searchsorted(times, "right")]
-        energy += float(heard.var(dtype=float)) * len(heard) if len(heard) else 0.0
-        count, position = count + len(heard), position + len(block)
+        during = block[onsets.searchsorted(times, "right") > offsets.searchsorted(times, "right")]
+        energy += float(during.var(dtype=float)) * len(during) if len(during) else 0.0
+        count, position = count + len(during), position + len(block)
     return energy / max(count, 1)
 
 
-def _over(blocks: Iterable[Signal], loop: Signal, position: int) -> Iterator[Signal]:
+def _plus_noise(blocks: Iterable[Signal], loop: Signal, position: int) -> Iterator[Signal]:
     for block in blocks:
         yield block + loop.take(np.arange(position, position + len(block)), mode="wrap")
         position = (position + len(block)) % len(loop)
@@ -85,7 +85,7 @@ def _over(blocks: Iterable[Signal], loop: Signal, position: int) -> Iterator[Sig
 class SceneMaker:
     """Scenes of one fold's test clips in a noise.
 
-    False alarms are counted where each stretch of noise is heard once, in one fold, with clips of
+    False alarms are counted where each segment of noise is heard once, in one fold, with clips of
     other classes in it. The events are then laid in as many repeats of the noise as they need.
     """
 
@@ -100,24 +100,24 @@ class SceneMaker:
         rng = generator(self.renderer.seed, "scenes", self.renderer.condition.name, fold)
         rows = rng.permutation(rows)
         is_event = np.isin(self.manifest.labels[rows], list(self.event_classes))
-        stretches = self._stretches()
-        yield from self._without_events(stretches[fold::folds], rows[~is_event].tolist(), rng)
-        order = [stretches[index] for index in rng.permutation(len(stretches))]
+        segments = self._segments()
+        yield from self._without_events(segments[fold::folds], rows[~is_event].tolist(), rng)
+        order = [segments[index] for index in rng.permutation(len(segments))]
         yield from self._with_events(order, rows[is_event].tolist(), rng)
 
-    def _stretches(self) -> list[tuple[int, Signal]]:
+    def _segments(self) -> list[tuple[int, Signal]]:
         assert self.renderer.noise is not None
         return [
-            (place, stretch)
+            (place, segment)
             for place, whole in enumerate(self.renderer.noise.stretches, 1)
-            for stretch in np.array_split(whole, -(-len(whole) // _LONGEST_STRETCH))
+            for segment in np.array_split(whole, -(-len(whole) // _LONGEST_SEGMENT))
         ]
 
     def _without_events(
-        self, stretches: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
     ) -> Iterator[Trial]:
         due = rng.random()
-        for place, noise in stretches:
+        for place, noise in segments:
             due += len(noise) / SAMPLE_RATE / 3600 * self.others_per_hour
             count = min(int(due), len(rows))
             due -= count
@@ -129,11 +129,11 @@ class SceneMaker:
             yield self._mixed(place, noise, placed, distinct=True)
 
     def _with_events(
-        self, stretches: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
     ) -> Iterator[Trial]:
         margin = round(_GAP_SECONDS[0] * SAMPLE_RATE)
-        most = -(-len(rows) // len(stretches))  # so that every place gets its share
-        for place, noise in cycle(stretches):
+        most = -(-len(rows) // len(segments))  # so that every place gets its share
+        for place, noise in cycle(segments):
             placed: list[tuple[int, int, Signal]] = []
             end = 0
             while rows and len(placed) < most:
@@ -159,9 +159,9 @@ class SceneMaker:
         audio, sounds, condition = noise.copy(), [], self.renderer.condition
         for row, start, signal in placed:
             span, clip = slice(start, start + len(signal)), self.manifest.clips[row]
-            beneath = max(power(noise[span]), _DEEPEST_LULL * power(noise))
-            wanted = beneath * 10 ** (condition.snr_db / 10)
-            audio[span] += signal * np.float32(np.sqrt(wanted / (active_power(signal) or 1.0)))
+            noise_power = max(power(noise[span]), _MIN_NOISE_POWER * power(noise))
+            clip_power = noise_power * 10 ** (condition.snr_db / 10)
+            audio[span] += signal * np.float32(np.sqrt(clip_power / (active_power(signal) or 1.0)))
             audible = np.abs(signal) >= np.abs(signal).max() * 10 ** (-ACTIVE_RANGE_DB / 20)
             onset, offset = (start + np.flatnonzero(audible)[[0, -1]] + [0, 1]) / SAMPLE_RATE
             sounds.append(Sound(float(onset), float(offset), clip.label, clip.group))

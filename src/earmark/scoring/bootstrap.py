@@ -49,7 +49,7 @@ class Estimate:
     above: float = 0.0
 
     @classmethod
-    def share(cls, samples: Array, groups: int, scale: float = 1.0) -> "Estimate":
+    def proportion(cls, samples: Array, groups: int, scale: float = 1.0) -> "Estimate":
         """A figure from 0 to `scale`. If it never varies, Clopper and Pearson's bound applies."""
         reach = scale * (1 - _TAIL ** (1 / max(groups, 1))) if _constant(samples) else 0.0
         return cls(samples, min(reach, samples[0]), min(reach, scale - samples[0]))

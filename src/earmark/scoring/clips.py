@@ -76,17 +76,17 @@ class ClipTally:
     false_alarm: float = FALSE_ALARM_COST
 
     def accuracy(self) -> Estimate:
-        return Estimate.share(self._rates["accuracy"], len(np.unique(self.groups)))
+        return Estimate.proportion(self._rates["accuracy"], len(np.unique(self.groups)))
 
     def balanced_accuracy(self) -> Estimate:
-        return Estimate.share(self._rates["balanced_accuracy"], len(np.unique(self.groups)))
+        return Estimate.proportion(self._rates["balanced_accuracy"], len(np.unique(self.groups)))
 
     def eer(self) -> Estimate:
-        return Estimate.share(self._errors["eer"], self._groups_a_side)
+        return Estimate.proportion(self._errors["eer"], self._groups_per_side)
 
     def min_dcf(self) -> Estimate:
         worst = min(self.miss, self.false_alarm)
-        return Estimate.share(self._errors["min_dcf"], self._groups_a_side, worst)
+        return Estimate.proportion(self._errors["min_dcf"], self._groups_per_side, worst)
 
     @cached_property
     def _weights(self) -> Array:
@@ -103,6 +103,6 @@ class ClipTally:
         return detection_errors(leads, is_target, self._weights, self.miss, self.false_alarm)
 
     @property
-    def _groups_a_side(self) -> int:
+    def _groups_per_side(self) -> int:
         is_target = self.truth == self.target
         return min(len(np.unique(self.groups[side])) for side in (is_target, ~is_target))

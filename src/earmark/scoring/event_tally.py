@@ -22,16 +22,16 @@ class EventTally:
     others: int | None = None  # clips of other classes that were laid in scenes
 
     def precision(self) -> Estimate:
-        return Estimate.share(self._resampled.precision, self.sources)
+        return Estimate.proportion(self._resampled.precision, self.sources)
 
     def recall(self) -> Estimate:
-        return Estimate.share(self._resampled.recall, self.sources)
+        return Estimate.proportion(self._resampled.recall, self.sources)
 
     def f1(self) -> Estimate:
-        return Estimate.share(self._resampled.f1, self.sources)
+        return Estimate.proportion(self._resampled.f1, self.sources)
 
     def found(self) -> Estimate:
-        return Estimate.share(self._resampled.found, self.sources)
+        return Estimate.proportion(self._resampled.found, self.sources)
 
     def false_alarms_per_hour(self) -> Estimate:
         counts = self._resampled

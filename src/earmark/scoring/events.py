@@ -1,6 +1,6 @@
 """Detections against true events: the one scorer behind commands and studies.
 
-Detections join the matching from the surest down. Each then has one verdict whatever the
+Detections join the matching from the surest down. Each then has one outcome whatever the
 threshold, so a single pass gives the counts at every threshold.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from earmark.arrays import Array
 
-LEAST_OVERLAP = 0.3  # intersection over union
+MIN_IOU = 0.3  # intersection over union
 NEVER = -np.inf
 _SLACK = 1e-9  # so that a boundary written in decimals is not lost to rounding
 
@@ -97,7 +97,7 @@ class Counts(NamedTuple):
 
 @dataclass
 class Matching:
-    """Verdicts on one recording, or on several pooled."""
+    """The outcomes in one recording, or on several pooled."""
 
     events: list[EventOutcome] = field(default_factory=list)
     detections: list[DetectionOutcome] = field(default_factory=list)
@@ -142,8 +142,8 @@ def match_events(
     seconds: float,
     unsure: Iterable[Timed] = (),
 ) -> Matching:
-    """Score one recording. `unsure` stretches, and detections centred in them, do not count."""
-    ignored = _Cover(unsure)
+    """Score one recording. `unsure` spans, and detections centred in them, do not count."""
+    ignored = _IntervalUnion(unsure)
     by_class: dict[str, tuple[list[Timed], list[Scored]]] = defaultdict(lambda: ([], []))
     for event in events:
         by_class[event.label][0].append(event)
@@ -161,34 +161,40 @@ def _match_class(events: list[Timed], detections: list[Scored]) -> Matching:
     # Times break ties, so that the order of arrival changes nothing.
     events = sorted(events, key=lambda one: (one.onset, one.offset))
     detections = sorted(detections, key=lambda one: (-one.score, one.onset, one.offset))
-    touched, cover = _touched(events, detections), _Cover(events)
+    touched, cover = _touched(events, detections), _IntervalUnion(events)
     options = [
-        [event for event in own if _overlap(events[event], detection) >= LEAST_OVERLAP - _SLACK]
+        [event for event in own if _iou(events[event], detection) >= MIN_IOU - _SLACK]
         for detection, own in zip(detections, touched, strict=True)
     ]
     partners: dict[int, int] = {}
     matched_at: dict[int, float] = {}
-    finders: dict[int, Scored] = {}
-    judged = []
+    first_hits: dict[int, Scored] = {}
+    outcomes = []
     for index, one in enumerate(detections):
         if (gained := _augment(index, options, partners)) is not None:
             matched_at[gained] = one.score
         inside = cover.seconds_within(one.onset, one.offset)
-        false = gained is None and (not inside or 2 * inside < one.offset - one.onset - _SLACK)
-        for event in [] if false else touched[index] + ([] if gained is None else [gained]):
-            finders.setdefault(event, one)
-        judged.append(
-            DetectionOutcome(one.onset, one.offset, one.label, one.score, gained is not None, false)
+        is_false_alarm = gained is None and (
+            not inside or 2 * inside < one.offset - one.onset - _SLACK
         )
-    verdicts = [
+        for event in (
+            [] if is_false_alarm else touched[index] + ([] if gained is None else [gained])
+        ):
+            first_hits.setdefault(event, one)
+        outcomes.append(
+            DetectionOutcome(
+                one.onset, one.offset, one.label, one.score, gained is not None, is_false_alarm
+            )
+        )
+    event_outcomes = [
         EventOutcome(
             *(event.onset, event.offset, event.label, matched_at.get(index, NEVER)),
-            finders[index].score if index in finders else NEVER,
-            finders[index].onset - event.onset if index in finders else np.nan,
+            first_hits[index].score if index in first_hits else NEVER,
+            first_hits[index].onset - event.onset if index in first_hits else np.nan,
         )
         for index, event in enumerate(events)
     ]
-    return Matching(verdicts, judged)
+    return Matching(event_outcomes, outcomes)
 
 
 def _touched(events: Sequence[Timed], detections: Sequence[Timed]) -> list[list[int]]:
@@ -207,7 +213,10 @@ def _touched(events: Sequence[Timed], detections: Sequence[Timed]) -> list[list[
 
 
 def _augment(detection: int, options: Sequence[list[int]], partners: dict[int, int]) -> int | None:
-    """Give `detection` an event, moving others along if need be. Returns the event now taken."""
+    """One augmenting path of bipartite matching. Returns the event newly matched, if any.
+
+    `options` has the events that each detection may match, and `partners` each event's detection.
+    """
     came_from: dict[int, tuple[int, int | None]] = {}
     queue: list[tuple[int, int | None]] = [(detection, None)]  # a detection, and the event it holds
     for seeker, held in queue:
@@ -224,22 +233,22 @@ def _augment(detection: int, options: Sequence[list[int]], partners: dict[int, i
     return None
 
 
-def _overlap(one: Timed, other: Timed) -> float:
-    shared = min(one.offset, other.offset) - max(one.onset, other.onset)
-    return shared / (max(one.offset, other.offset) - min(one.onset, other.onset) or 1.0)
+def _iou(one: Timed, other: Timed) -> float:
+    intersection = min(one.offset, other.offset) - max(one.onset, other.onset)
+    return intersection / (max(one.offset, other.offset) - min(one.onset, other.onset) or 1.0)
 
 
 def _ratio(part: Array, whole: Array) -> Array:
     return np.asarray(part / np.where(whole > 0, whole, np.nan))
 
 
-class _Cover:
-    """The union of some stretches of time."""
+class _IntervalUnion:
+    """The union of some spans of time."""
 
-    def __init__(self, stretches: Iterable[Timed]) -> None:
+    def __init__(self, spans: Iterable[Timed]) -> None:
         self._onsets, self._offsets, self._before = [-np.inf], [-np.inf], [0.0]
         total = 0.0
-        for onset, offset in sorted((one.onset, one.offset) for one in stretches):
+        for onset, offset in sorted((one.onset, one.offset) for one in spans):
             if onset > self._offsets[-1]:
                 self._onsets.append(onset)
                 self._offsets.append(onset)

@@ -147,14 +147,14 @@ class Catalogue:
         return [one for part in self.parts(name, train) for one in self.parts(*part)]
 
     def training_noises(self, name: str, train: str) -> list[str]:
-        heard: set[str | None] = set()
+        noises_used: set[str | None] = set()
         for system, condition in self.trainings(name, train):
             if condition != AUGMENTED:
-                heard.add(Condition.parse(condition).noise)
+                noises_used.add(Condition.parse(condition).noise)
             else:
                 own = self[system].noises
-                heard.update(self._study.augmentation.noises if own is None else own)
-        return sorted(filter(None, heard))
+                noises_used.update(self._study.augmentation.noises if own is None else own)
+        return sorted(filter(None, noises_used))
 
     def require_storable(self, name: str, use: str) -> None:
         if reason := self[name].unstorable:
@@ -202,8 +202,10 @@ class Catalogue:
                         f"systems.{name}.features: {method} has its own. Give other features to "
                         f"{_TAKES_ANY_FEATURES}, or to a classifier of yours."
                     )
-        finding = {"name": traits.finder, "seed": seed} | shared.finder
-        finder = validated(FINDERS[str(finding.pop("name"))], finding, (*at, "finder"))
+        finder_settings = {"name": traits.finder, "seed": seed} | shared.finder
+        finder = validated(
+            FINDERS[str(finder_settings.pop("name"))], finder_settings, (*at, "finder")
+        )
         usual = AUGMENTED if traits.trains_augmented or shared.noises else None
         train = shared.train if "train" in keys else usual
         if shared.noises is not None and train != AUGMENTED:
@@ -245,10 +247,10 @@ class Catalogue:
     def _fused(self, name: str, entry: dict[str, Any]) -> Recipe:
         given = validated(_Fuse, entry, ("systems", name))
         weights: dict[str, float] = defaultdict(float)
-        for part, share in zip(given.fuse, (given.weight, 1 - given.weight), strict=True):
+        for part, part_weight in zip(given.fuse, (given.weight, 1 - given.weight), strict=True):
             inner = self[part].trained if self[part].kind == "fused" else {part: 1.0}
             for leaf, weight in inner.items():
-                weights[leaf] += share * weight
+                weights[leaf] += part_weight * weight
         first, *_ = leaves = [self[leaf] for leaf in weights]
         alike = len({(one.features, one.train, str(one.noises)) for one in leaves}) == 1
         storable = alike and all(one.kind == "trained" for one in leaves)

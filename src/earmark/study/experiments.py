@@ -37,8 +37,8 @@ def design(
     for name in sorted((trains | tests) - {AUGMENTED}):
         require_sources(Condition.parse(name), study)
     test_noises = {cell.test: Condition.parse(cell.test).noise for cell in cells}
-    heard = {cell: systems.training_noises(cell.system, cell.train) for cell in cells}
-    _keep_held_out(experiment, study, inventory, heard.values(), test_noises.values())
+    noises_used = {cell: systems.training_noises(cell.system, cell.train) for cell in cells}
+    _keep_held_out(experiment, study, inventory, noises_used.values(), test_noises.values())
 
     annotated = inventory.is_annotated(experiment.split.test_corpus or experiment.corpus)
     task = experiment.task or ("events" if annotated or experiment.detection else "clips")
@@ -57,7 +57,7 @@ def design(
         pooled=not experiment.split.shots,
         matched=experiment.test == [MATCHED],
         noisy_tests=[test for test, noise in test_noises.items() if noise],
-        seen=[cell for cell in cells if test_noises[cell.test] in heard[cell]],
+        seen=[cell for cell in cells if test_noises[cell.test] in noises_used[cell]],
         claims=[
             one
             for claim in experiment.claims
@@ -72,11 +72,11 @@ def _keep_held_out(
     experiment: Experiment,
     study: Study,
     inventory: Inventory,
-    heard: Iterable[list[str]],
+    noises_used: Iterable[list[str]],
     tested: Iterable[str | None],
 ) -> None:
     """Training may not hear a held-out noise, nor its files under another name."""
-    noises = {name for names in heard for name in names}
+    noises = {name for names in noises_used for name in names}
     sources = [("corpora", experiment.corpus), *(("noises", name) for name in noises)]
     trained = {file for source in sources for file in inventory.files[source]}
     for name in sorted({*noises, *filter(None, tested)}):

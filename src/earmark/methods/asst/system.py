@@ -105,10 +105,10 @@ class Asst(System):
                 moments += proximal.moments(chosen, self.sides_[:, ready])
                 accepted[ready] += 1
 
-    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
+    def adapt(self, unlabelled: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
         """Self-train, and keep what was learned. Nothing checks that it helped."""
         moments, accepted = self.moments_.copy(), np.zeros(len(self.classes_), int)
-        clips = (self.extract(signal) for signal in heard)
+        clips = (self.extract(signal) for signal in unlabelled)
         count = sum(1 for _ in self.self_train(clips, moments, accepted))
         if not accepted.any():
             return Adaptation(None, f"none of the {count} sounds was confident enough.")

@@ -10,10 +10,11 @@ _ROUNDING = 5e-8  # of the normal matrix's trace; float32 products are wrong by 
 
 
 def fit_ridge(
-    points: Array, wanted: Array, weights: Array, centres: Array, ridge: float
+    points: Array, outputs: Array, weights: Array, centres: Array, ridge: float
 ) -> tuple[Array, Array]:
     """Coefficients (centres, outputs) and an unpenalised bias, for the kernel `exp(-d^2)`.
 
+    `points` is (points, features), `outputs` (points, outputs), and `weights` (points,).
     With every point as a centre this is exact kernel ridge regression; with fewer it is the
     Nyström approximation, whose memory does not grow with the points.
     """
@@ -21,7 +22,7 @@ def fit_ridge(
     among_centres = kernel(left, right)
     offset = among_centres.mean(axis=0)  # taking it out spares float32 the largest eigenvalue
     size = len(centres) + 1
-    normal, moments = np.zeros((size, size)), np.zeros((size, wanted.shape[1]))
+    normal, moments = np.zeros((size, size)), np.zeros((size, outputs.shape[1]))
     for start in range(0, len(points), _BLOCK):
         block = slice(start, start + _BLOCK)
         roots = np.sqrt(weights[block, None], dtype=np.float32)
@@ -29,7 +30,7 @@ def fit_ridge(
         np.subtract(kernel(factors(points[block], 1.0)[0], right), offset, out=design[:, :-1])
         design *= roots
         normal += design.T @ design
-        moments += design.T @ (roots * wanted[block]).astype(np.float32)
+        moments += design.T @ (roots * outputs[block]).astype(np.float32)
     normal[:-1, :-1] += ridge * among_centres
     diagonal = np.arange(len(centres))
     normal[diagonal, diagonal] += _ROUNDING * normal[diagonal, diagonal].sum() + 1e-5

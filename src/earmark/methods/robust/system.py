@@ -55,14 +55,14 @@ class Robust(System):
         self.scale_ *= whole_gain
         self.projection_ *= stable_gain / whole_gain
 
-        wanted, weights = self._wanted(targets), self._weights(targets)
+        outputs, weights = self._signed_one_hot(targets), self._weights(targets)
         self.whole_centres_ = self._draw_centres(whole, weights, "whole")
         self.stable_centres_ = self._draw_centres(stable, weights, "stable")
         self.whole_coefficients_, whole_bias = fit_ridge(
-            whole, wanted, weights, self.whole_centres_, self.ridge
+            whole, outputs, weights, self.whole_centres_, self.ridge
         )
         self.stable_coefficients_, stable_bias = fit_ridge(
-            stable, wanted, weights, self.stable_centres_, self.ridge
+            stable, outputs, weights, self.stable_centres_, self.ridge
         )
         self.bias_ = whole_bias + stable_bias
         self._prepare()
@@ -82,11 +82,11 @@ class Robust(System):
         total = self._regressions[0](whole) + self._regressions[1](stable)
         return np.asarray((total + self.bias_) / 2)
 
-    def adapt(self, heard: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
+    def adapt(self, unlabelled: Sequence[Signal], dataset: Dataset | None) -> Adaptation:
         from earmark.methods.robust.adaptation import adapt_robust  # scoring needs none of it
 
         assert dataset is not None
-        found = adapt_robust(self, dataset, heard)
+        found = adapt_robust(self, dataset, unlabelled)
         if not found.accepted:
             return Adaptation(None, found.reason)
         message = (
@@ -95,8 +95,8 @@ class Robust(System):
         return Adaptation(found.system, message, (found.held_out_scores, found.held_out_targets))
 
     def corrected(self, clips: Clips, targets: Array, ridge: float) -> Self:
-        """A copy that has also learned its own errors on `clips`; `targets` index `classes_`."""
-        errors = self._wanted(targets) - self.decision_function(clips)
+        """A copy with a further regression on its residuals. `targets` index `classes_`."""
+        errors = self._signed_one_hot(targets) - self.decision_function(clips)
         weights = self._weights(targets)
         whole, stable = self._views(clips)
         whole_extra, whole_bias = fit_ridge(whole, errors, weights, whole, ridge)
@@ -122,7 +122,7 @@ class Robust(System):
     def _gain(self, points: Array) -> float:
         return float(np.sqrt(self.gamma / max(_mean_squares(points).sum(), 1e-6)))
 
-    def _wanted(self, targets: Array) -> Array:
+    def _signed_one_hot(self, targets: Array) -> Array:
         return np.asarray(2 * np.eye(len(self.classes_), dtype=np.float32)[targets] - 1)
 
     def _weights(self, targets: Array) -> Array:
@@ -131,8 +131,8 @@ class Robust(System):
 
     def _draw_centres(self, points: Array, weights: Array, view: str) -> Array:
         """Rows drawn in proportion to their weight, so that a rare class keeps some."""
-        waits = generator(self.seed, "centres", view).exponential(size=len(weights)) / weights
-        return points[waits.argsort()[: self.centres]].astype(np.float16)  # most of a model file
+        keys = generator(self.seed, "centres", view).exponential(size=len(weights)) / weights
+        return points[keys.argsort()[: self.centres]].astype(np.float16)  # most of a model file
 
 
 def _mean_squares(points: Array) -> Array:

@@ -33,7 +33,7 @@ class ModelLookups(FeatureLookups):
         versions = (version_in(test, "test") for test in tests)
         return self._features(self.tested_corpus(w), w.system, versions)
 
-    def heard_version(self, w: Wildcards) -> tuple[str, str]:
+    def adaptation_version(self, w: Wildcards) -> tuple[str, str]:
         """The corpus and version that a system adapts to."""
         return self.tested_corpus(w), version_in(w.test, "train")
 

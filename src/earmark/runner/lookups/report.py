@@ -66,7 +66,7 @@ class Lookups(ExperimentLookups):
             }
         )
 
-    def heard_sources(self) -> list[str]:
+    def used_sources(self) -> list[str]:
         """Every noise and room that an experiment uses."""
         cells = {cell for design in self._plan.designs.values() for cell in design.cells}
         sides = {(cell.test, "test") for cell in cells}

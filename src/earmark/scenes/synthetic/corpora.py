@@ -20,7 +20,7 @@ from earmark.scenes.synthetic.sound import (
 from earmark.seeds import generator
 from earmark.storage.csv_io import write_csv
 
-CLIPS_A_GROUP = 4
+CLIPS_PER_GROUP = 4
 # A sound takes its group's size, about 0.75 to 1.3, which scales its pitch and resonances.
 Sound = Callable[[float, np.random.Generator], Array]
 
@@ -96,10 +96,10 @@ def write_corpus(kind: str, folder: Path, seed: int) -> None:
             group = f"{label}{number:02}"
             rng = generator(seed, kind, group)
             size, microphone = rng.uniform(0.75, 1.3), [(rng.uniform(300, 4000), 2500)]
-            for take in range(CLIPS_A_GROUP):
+            for repeat in range(CLIPS_PER_GROUP):
                 event = np.pad(unit(sound(size, rng)), rng.integers(400, 2400, 2))
                 room = hiss(len(event), [(100, 2000)], rng, -0.5) * 10 ** rng.uniform(-1.8, -1.0)
-                clip, path = shaped(event + room, microphone), f"{label}/{group}-{take}.wav"
+                clip, path = shaped(event + room, microphone), f"{label}/{group}-{repeat}.wav"
                 soundfile.write(folder / path, 0.7 * clip / np.abs(clip).max(), SAMPLE_RATE)
                 rows.append({"path": path, "label": label, "group": group})
     write_csv(folder / "clips.csv", rows)
