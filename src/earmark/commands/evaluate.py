@@ -75,8 +75,8 @@ def evaluate(
             rows = evaluator.events(entries) if entries[0].annotated else evaluator.clips(entries)
     if evaluator.trained_on:
         warnings.append(
-            f"The model was trained on audio from {len(evaluator.trained_on)} of these files, such as "
-            f"{min(evaluator.trained_on)}, so the figures flatter it."
+            f"The model was trained on audio from {len(evaluator.trained_on)} of these files, "
+            f"such as {min(evaluator.trained_on)}, so the figures flatter it."
         )
     wrong = pd.DataFrame(evaluator.mistakes, columns=_MISTAKE_COLUMNS).round(6)
     if mistakes is not None:

@@ -47,7 +47,7 @@ class Sources:
 
 
 def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> Sources:
-    """Hold out a fifth of groups, noises and generated sounds. `false_alarms` are extra negatives."""
+    """Hold out a fifth of groups, noises and generated sounds. `false_alarms` join negatives."""
     rng, labels = generator(seed, "finder", "sides"), dataset.labels
     classes = [label for label in dataset.manifest.classes if label not in dataset.background]
     recorded = np.isin(
