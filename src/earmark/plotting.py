@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#888888")
 GOOD, BAD = COLOURS[:2]  # wherever a colour judges: the more blue, the better
-MOST_LINES = 6  # more cannot be told apart
+MAX_LINES = 6  # more cannot be told apart
 _MARKERS = "osD^vPX*"
 SPECTROGRAM_RANGE_DB = 70
 
@@ -77,7 +77,7 @@ def new_panels(
 
 def few_enough(ranked: Sequence[Item]) -> list[Item]:
     """As many as make a legible plot: the first, the last, and others evenly between."""
-    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_LINES))
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), MAX_LINES))
     return [ranked[round(place)] for place in places]
 
 

@@ -122,8 +122,8 @@ def test_a_stream_can_be_trained_on_and_pages_keep_their_own_verdicts(model_file
 
 
 def test_a_full_page_counts_all_and_keeps_the_doubtful(model_file, tmp_path, visit, monkeypatch):
-    monkeypatch.setattr(collecting, "MOST_EVENTS", 2)
-    monkeypatch.setattr(collecting, "MOST_NEAR_MISSES", 1)
+    monkeypatch.setattr(collecting, "MAX_EVENTS", 2)
+    monkeypatch.setattr(collecting, "MAX_NEAR_MISSES", 1)
     model = earmark.Model.load(model_file).with_background(["hum", "knock"])
     model = replace(model, slope=2.0)  # so that scores differ
     night = made.scene(20, [(1 + 3 * at, made.sound("whistle", 70 + at)) for at in range(6)])

@@ -10,7 +10,7 @@ from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.errors import EarmarkError
 
 _WINDOW_SECONDS = 30  # over which a stream's pace and delay are judged
-_LEAST_SECONDS = 0.25  # that show a pace
+_MIN_SECONDS = 0.25  # that show a pace
 _FASTEST_LIVE_PACE = 2
 _BACKLOG_SECONDS = 10  # that buffers may deliver at once
 
@@ -54,7 +54,7 @@ class LiveClock(Clock):
             waited, gained = now - arrivals[0][0], seconds_so_far - arrivals[0][1]
             if gained > _FASTEST_LIVE_PACE * waited + _BACKLOG_SECONDS:
                 self.start = None  # a file in a pipe, which only looked live while we were busy
-            elif waited >= _LEAST_SECONDS and 0 < gained <= _FASTEST_LIVE_PACE * waited:
+            elif waited >= _MIN_SECONDS and 0 < gained <= _FASTEST_LIVE_PACE * waited:
                 # Audio can be late but never early, so the promptest block tells most.
                 began = min(arrived - seconds for arrived, seconds in arrivals)
                 self.start = datetime.fromtimestamp(began).astimezone()

@@ -22,7 +22,7 @@ _NOT_AUDIO = "it is not audio, or is truncated or damaged. Export it again, or r
 _CODEC_DELAY_SECONDS = 0.2  # stated lengths may count priming and padding, which are not played
 _BLOCK_SAMPLES = 2**15
 _LONGEST_FRAME_BYTES = 4096
-_MOST_FAILED_READS = 10_000  # without getting any further
+_MAX_FAILED_READS = 10_000  # without getting any further
 # Only formats that hold their own audio: a playlist could name other files or addresses.
 _FORMATS = (
     "mp3,aac,mov,matroska,ogg,flac,wav,w64,aiff,caf,au,amr,asf,wv,ac3,nistsphere,"
@@ -163,7 +163,7 @@ class _Track:
 
     def _packets(self) -> Iterator["Packet | None"]:
         failures, failed_at, last = 0, -1, None
-        while failures < _MOST_FAILED_READS:
+        while failures < _MAX_FAILED_READS:
             try:
                 for packet in self._container.demux(self._stream):
                     if not packet.size:

@@ -10,7 +10,7 @@ _HEADER_BYTES = 27
 _LONGEST_PAGE = 65_307
 _CONTINUED_FLAG, _LAST_PAGE_FLAG = 1, 4
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_MOST_MISSING_SAMPLES = 4096  # Vorbis blocks overlap, so a count of them is not exact
+_MAX_MISSING_SAMPLES = 4096  # Vorbis blocks overlap, so a count of them is not exact
 # Samples in a frame, by the first five bits of its packet (RFC 6716, section 3.1).
 _OPUS_FRAMES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960) * 4
 
@@ -29,7 +29,7 @@ def is_whole(file: Window) -> bool:
         held += sum(map(samples_in, _packet_heads(page)))
         if stated > 0:  # not a page of headers, nor one in the middle of a packet
             start = stated - held if start is None else start
-            if stated - held - start > _MOST_MISSING_SAMPLES:
+            if stated - held - start > _MAX_MISSING_SAMPLES:
                 return False
     return True
 

@@ -16,7 +16,7 @@ from earmark.errors import EarmarkError
 
 _LARGEST_SAMPLE = 2.0**40  # a float file may hold 32-bit integers; more is a corrupt exponent
 _MERGED_SECONDS = 0.25
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 class Dropout(NamedTuple):
@@ -70,8 +70,8 @@ class RecordingReader:
         """All that the user has to be told about this recording, if anything."""
         sentences = []
         if self.dropouts:
-            named = "; ".join(map(str, self.dropouts[:_MOST_NAMED]))
-            more = len(self.dropouts) - _MOST_NAMED
+            named = "; ".join(map(str, self.dropouts[:_MAX_NAMED]))
+            more = len(self.dropouts) - _MAX_NAMED
             sentences.append(f"{named}; and {more} more." if more > 0 else f"{named}.")
             if self.usable_seconds:
                 sentences.append(f"The {self.usable_seconds:.1f} s that are intact were used.")
@@ -156,7 +156,7 @@ class RecordingReader:
             self.dropouts[-1] = last._replace(end=dropout.end)
             return
         self.dropouts.append(dropout)
-        if self._notify and len(self.dropouts) <= _MOST_NAMED and dropout.end > dropout.start:
+        if self._notify and len(self.dropouts) <= _MAX_NAMED and dropout.end > dropout.start:
             self._notify(f"{dropout}.")
 
 

@@ -11,7 +11,7 @@ Frame = TypeVar("Frame")
 _JITTER_SECONDS = 0.1
 _LOOKAHEAD_SECONDS = 12  # longer than a Matroska cluster, whose frames share one timestamp
 # Silence costs time to search, so a file gets no more of it than this plus its own length.
-_MOST_FILLED_SECONDS = 12 * 3600
+_MAX_FILLED_SECONDS = 12 * 3600
 
 
 class Stamped(NamedTuple, Generic[Frame]):
@@ -30,7 +30,7 @@ def with_gaps(frames: Iterator[Stamped[Frame]], origin: float) -> Iterator[Frame
         lag = usual_lag if start is None else start - due
         if abs(lag) > _JITTER_SECONDS:
             lag = _lasting_lag(lag, due + seconds, ahead, frames)
-        if lag > _MOST_FILLED_SECONDS + played - filled:
+        if lag > _MAX_FILLED_SECONDS + played - filled:
             yield Gap(0.0, f"a jump of {lag / 3600:.1f} h, left out of later times,")
         elif damage or lag > _JITTER_SECONDS:
             # Clocks drift apart, and a sound track may start late. Neither loses any sound.

@@ -8,7 +8,7 @@ from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.inputs import PathLike, require_writable
 from earmark.commands.training_set import noise_files, open_dataset, with_training_files
 from earmark.console import ProgressBar
-from earmark.detection.base import LEAST_EFFORT, MOST_EFFORT
+from earmark.detection.base import MAX_EFFORT, MIN_EFFORT
 from earmark.detection.registry import FINDERS, describe_finder
 from earmark.errors import EarmarkError, unknown
 from earmark.methods.registry import METHODS, describe
@@ -45,9 +45,9 @@ def train(
     system = METHODS[method](seed=int(seed))
     finder_spec = describe_finder(FINDERS[finder or system.finder](seed=int(seed)))
     if effort is not None:
-        if "effort" not in finder_spec or not LEAST_EFFORT <= effort <= MOST_EFFORT:
+        if "effort" not in finder_spec or not MIN_EFFORT <= effort <= MAX_EFFORT:
             raise EarmarkError(
-                f"effort is a factor from {LEAST_EFFORT} to {MOST_EFFORT} on the training of the "
+                f"effort is a factor from {MIN_EFFORT} to {MAX_EFFORT} on the training of the "
                 "network finder. Correct it, or leave it out."
             )
         finder_spec["effort"] = float(effort)

@@ -22,7 +22,7 @@ IN_BLOCKS = (
     "Blocks of one recording resemble each other, which flatters results."
 )
 _FEW_GROUPS = 5
-_CLIPPED_SHARE = 0.001
+_CLIPPED_FRACTION = 0.001
 _TELLING_AUC = 0.8
 # Each column's name in prose, its unit, and the least ratio of medians that is worth a warning.
 _SHORTCUTS = {
@@ -101,7 +101,7 @@ def _summarise(manifest: Manifest, label: str) -> dict[str, Any]:
         "median s": round(float(np.median(seconds)), 2),
         "usual rate": Counter(clip.rate for clip in clips).most_common(1)[0][0],
         "bandwidth Hz": round(float(np.median([clip.bandwidth_hz for clip in clips]))),
-        "clipped": sum(clip.clipped > _CLIPPED_SHARE for clip in clips),
+        "clipped": sum(clip.clipped > _CLIPPED_FRACTION for clip in clips),
     }
 
 
@@ -134,7 +134,7 @@ def _shortcuts(manifest: Manifest, columns: Sequence[str]) -> Iterator[str]:
 
 
 def _oddities(manifest: Manifest) -> Iterator[str]:
-    if clipped := [clip.path for clip in manifest.clips if clip.clipped > _CLIPPED_SHARE]:
+    if clipped := [clip.path for clip in manifest.clips if clip.clipped > _CLIPPED_FRACTION]:
         examples = listed(sorted(clipped)[:3])
         yield f"There is clipping in {counted(len(clipped), 'clip')}, such as {examples}."
     copies = Counter(clip.hash for clip in manifest.clips)

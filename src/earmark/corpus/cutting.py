@@ -17,7 +17,7 @@ from earmark.seeds import generator
 _OVERRUN_SECONDS = 0.5  # labels are dragged past the end, and decoders differ on where it is
 _LONGEST_CLIP_SECONDS = 30.0
 _SHORTEST_BACKGROUND_SECONDS = 0.05
-_FEWEST_BACKGROUNDS = 4
+_MIN_BACKGROUNDS = 4
 
 
 def annotations_of(entries: Sequence[Entry], seconds: float) -> list[Annotation]:
@@ -89,7 +89,7 @@ def _backgrounds(
             edges = np.linspace(onset, offset, count + 1).tolist()
             slots += pairwise(edges)
     classes = len({event.label for event in recording.events}) or 1
-    wanted = max(_FEWEST_BACKGROUNDS, len(recording.events) // classes)
+    wanted = max(_MIN_BACKGROUNDS, len(recording.events) // classes)
     for slot in sorted(rng.permutation(len(slots))[:wanted].tolist()):
         onset, offset = slots[slot]
         length = min(offset - onset, max(shortest, lengths[int(rng.integers(len(lengths)))]))

@@ -15,8 +15,8 @@ _TIMEOUT_SECONDS = 30
 # How long to wait for one file. Rate limits commonly last an hour.
 _PATIENCE_SECONDS = {"limited": 2 * 3600, "failing": 15 * 60, "unreached": 60, "wrong": 5}
 _LONGEST_BACKOFF_SECONDS = 300
-_LEAST_PAUSE_SECONDS, _MOST_PAUSE_SECONDS = 0.05, 10.0
-_MOST_REFUSALS = 10
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.05, 10.0
+_MAX_REFUSALS = 10
 _REMEDY = "or set data_dir to a folder that holds the recordings. Finished files are kept."
 
 
@@ -59,7 +59,7 @@ def fetch(downloads: Sequence[Download], progress: Callable[[str], None]) -> Non
                 client.fetch(download)
             except _Refusal as refusal:
                 refusals.append(f"{download.file}: {refusal}. Try later, {_REMEDY}")
-                if len(refusals) == _MOST_REFUSALS:
+                if len(refusals) == _MAX_REFUSALS:
                     break
     raise_all(refusals)
 
@@ -73,7 +73,7 @@ class _Client:
         self.session = requests.Session()
         self.session.headers["User-Agent"] = f"earmark {self.session.headers['User-Agent']!s}"
         self._progress = progress
-        self._pause = _LEAST_PAUSE_SECONDS
+        self._pause = _MIN_PAUSE_SECONDS
         self._reached = False
 
     def fetch(self, download: Download) -> None:
@@ -91,14 +91,14 @@ class _Client:
                         f"{download.file}: {setback}. Try {when}, {_REMEDY}"
                     ) from None
                 if setback.kind == "limited":
-                    self._pause = min(2 * self._pause, _MOST_PAUSE_SECONDS)
+                    self._pause = min(2 * self._pause, _MAX_PAUSE_SECONDS)
                 if wait >= 5:
                     self._progress(f"Waiting {wait:.0f} s: {setback}.")
                 time.sleep(wait)
                 waited, backoff = waited + wait, min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
             else:
                 time.sleep(self._pause)
-                self._pause = max(0.99 * self._pause, _LEAST_PAUSE_SECONDS)
+                self._pause = max(0.99 * self._pause, _MIN_PAUSE_SECONDS)
 
     def _save(self, download: Download) -> None:
         import requests

@@ -9,7 +9,7 @@ from pathlib import Path
 from earmark.corpus.labels import UNSURE
 from earmark.corpus.manifest import BLOCK_GROUP, FILE_GROUP
 
-_FEWEST_GROUPS = 3  # one to test on, and two for training to check itself
+_MIN_GROUPS = 3  # one to test on, and two for training to check itself
 _BLOCKS, _BLOCKS_PER_FILE = 10, 5
 
 
@@ -67,8 +67,8 @@ def _can_be_split(entries: Sequence[Entry], folds: int | None) -> bool:
         by_class[entry.label].add(entry.group or entry.path)
     counts = [len(groups) for label, groups in by_class.items() if label not in ("", UNSURE)]
     spread = sum(count > 1 for count in counts)
-    enough = len(set().union(*by_class.values())) >= max(_FEWEST_GROUPS, folds or 0)
-    return enough and (2 * spread > len(counts) or spread >= _FEWEST_GROUPS)
+    enough = len(set().union(*by_class.values())) >= max(_MIN_GROUPS, folds or 0)
+    return enough and (2 * spread > len(counts) or spread >= _MIN_GROUPS)
 
 
 def _in_blocks(entries: Sequence[Entry], count: int) -> list[Entry]:

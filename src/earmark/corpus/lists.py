@@ -12,7 +12,7 @@ from earmark.errors import EarmarkError, raise_all
 from earmark.storage.text import SAVE_AS_UTF8, read_text
 
 MAX_LIST_MEGABYTES, MAX_LIST_ROWS = 50, 500_000
-_MOST_ROWS_ABOVE_HEADER = 200
+_MAX_ROWS_ABOVE_HEADER = 200
 SECONDS = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -67,7 +67,7 @@ def rows_under_header(
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
-            for cells in islice(reader, _MOST_ROWS_ABOVE_HEADER):
+            for cells in islice(reader, _MAX_ROWS_ABOVE_HEADER):
                 if is_header(header := [column_key(cell) for cell in cells]):
                     lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
                     return _rows(path, header, lines, delimiter)

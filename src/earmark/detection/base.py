@@ -11,7 +11,7 @@ from earmark.methods.dataset import Clips, Dataset
 from earmark.parallel import ALONE, Workers
 from earmark.scoring.events import Matching
 
-LEAST_EFFORT, MOST_EFFORT = 0.01, 20
+MIN_EFFORT, MAX_EFFORT = 0.01, 20
 
 Progress = Callable[[int, int], None]  # steps done, and steps in all
 

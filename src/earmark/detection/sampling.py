@@ -11,7 +11,7 @@ from earmark.seeds import generator
 
 _PIECE_SECONDS = 5
 _LONGEST_CLIP_SECONDS = 20
-_MOST_PIECES = 1000
+_MAX_PIECES = 1000
 
 
 def sample_sounds(recordings: Iterable[Iterable[Signal]], events_only: bool) -> list[Signal]:
@@ -19,9 +19,9 @@ def sample_sounds(recordings: Iterable[Iterable[Signal]], events_only: bool) -> 
     rng, kept = generator("adaptation sample"), []
     pieces = (piece for blocks in recordings for piece in _pieces(blocks, events_only))
     for count, piece in enumerate(piece for piece in pieces if np.ptp(piece)):
-        if count < _MOST_PIECES:
+        if count < _MAX_PIECES:
             kept.append(as_clip(piece))
-        elif (place := rng.integers(count + 1)) < _MOST_PIECES:
+        elif (place := rng.integers(count + 1)) < _MAX_PIECES:
             kept[place] = as_clip(piece)
     return [kept[index] for index in rng.permutation(len(kept))]
 

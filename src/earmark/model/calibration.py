@@ -5,7 +5,7 @@ import numpy as np
 from earmark.arrays import Array
 
 DEFAULT_THRESHOLD = 0.5
-_FALSE_ACCEPT_SHARE = 0.01
+_FALSE_ACCEPT_FRACTION = 0.01
 
 
 def softmax(logits: Array) -> Array:
@@ -43,6 +43,9 @@ def calibration(
     probabilities = softmax(slope * scores.astype(float))
     others = (probabilities[targets != target, target] for target in range(count))
     return slope, [
-        max(DEFAULT_THRESHOLD, float(np.quantile(own, 1 - _FALSE_ACCEPT_SHARE)) if len(own) else 0)
+        max(
+            DEFAULT_THRESHOLD,
+            float(np.quantile(own, 1 - _FALSE_ACCEPT_FRACTION)) if len(own) else 0,
+        )
         for own in others
     ]

@@ -7,7 +7,7 @@ from earmark.arrays import Array
 from earmark.evaluation.design import Cell
 from earmark.plotting import (
     GOOD,
-    MOST_LINES,
+    MAX_LINES,
     line_style,
     new_figure,
     new_panels,
@@ -21,7 +21,7 @@ from earmark.scenes.names import Condition
 def by_condition(results: Results) -> Figure:
     """The main metric against SNR or RT60, or against whatever the conditions are."""
     tests, rows = results.design.tests(), results.rows
-    if len(tests) == 1 or len(rows) > MOST_LINES:
+    if len(tests) == 1 or len(rows) > MAX_LINES:
         return _by_system(results)
     figure = new_figure(7.6, 3.6)
     axes, scale = figure.subplots(), _scale(tests)

@@ -15,7 +15,7 @@ from earmark.report.glyphs import make_legible
 from earmark.wording import counted
 
 _FRAME = 512
-_MOST_COLUMNS = 2048
+_MAX_COLUMNS = 2048
 
 
 class Timeline:
@@ -36,7 +36,7 @@ class Timeline:
         if self._frames % self._frames_per_column:
             np.maximum(self._columns[-1], spectrum, out=self._columns[-1])
         else:
-            if len(self._columns) == _MOST_COLUMNS:
+            if len(self._columns) == _MAX_COLUMNS:
                 self._columns = list(np.maximum(self._columns[::2], self._columns[1::2]))
                 self._frames_per_column *= 2
             self._columns.append(spectrum)

@@ -16,11 +16,11 @@ from earmark.review.collecting import SearchedRecording
 
 HOUR, _DAY = 3600, 24 * 3600
 COLUMNS = 500  # of a timeline
-_MOST_BARS = 24
+_MAX_BARS = 24
 _LONGEST_PAUSE = 3 * HOUR  # between recordings that share a row
 _OVERLAP = 5  # seconds by which stamps may be out; more means another recorder
 _TICK_STEPS = (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR)
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 _MIDNIGHT = datetime(2000, 1, 1)
 
 
@@ -58,12 +58,12 @@ def by_hour(recordings: Sequence[SearchedRecording]) -> Hours:
     of_day = 2 * len(stamped) > len(recordings)
     placed = stamped if of_day else recordings
     total = sum(one.seconds for one in placed)
-    width = HOUR * (1 if of_day else max(1, math.ceil(total / HOUR / _MOST_BARS)))
+    width = HOUR * (1 if of_day else max(1, math.ceil(total / HOUR / _MAX_BARS)))
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     usable: dict[int, float] = defaultdict(float)
     for one, origin in zip(placed, _origins(placed, of_day), strict=True):
         for label, onsets in one.onsets.items():
-            bars = (origin + np.array(onsets)) // width % _MOST_BARS
+            bars = (origin + np.array(onsets)) // width % _MAX_BARS
             for bar, number in zip(*np.unique(bars, return_counts=True), strict=True):
                 counts[int(bar)][label] += int(number)
         for start, end, sign in [
@@ -71,7 +71,7 @@ def by_hour(recordings: Sequence[SearchedRecording]) -> Hours:
             *((*dropout[:2], -1) for dropout in one.dropouts),
         ]:
             for bar, seconds in _divided(origin + start, origin + end, width):
-                usable[bar % _MOST_BARS] += sign * seconds
+                usable[bar % _MAX_BARS] += sign * seconds
     bars_used = sorted(usable.keys() | counts.keys())
     return Hours(
         [
@@ -156,7 +156,7 @@ def _row(run: list[SearchedRecording]) -> Row:
 
 
 def _ticks(first: float, last: float, of_day: bool) -> Iterator[tuple[float, str]]:
-    least = (last - first) / _MOST_TICKS
+    least = (last - first) / _MAX_TICKS
     step = next((step for step in _TICK_STEPS if step >= least), math.ceil(least / _DAY) * _DAY)
     for seconds in range(math.ceil(first / step) * step, math.ceil(last), step):
         text = duration_text(seconds)

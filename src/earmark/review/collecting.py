@@ -21,7 +21,7 @@ from earmark.model.model import Model
 from earmark.review.excerpts import LONGEST_SECONDS, Excerpt, Excerpts
 from earmark.review.shortlist import Shortlist
 
-MOST_EVENTS, MOST_NEAR_MISSES = 500, 100
+MAX_EVENTS, MAX_NEAR_MISSES = 500, 100
 _NEAR_MISS_FRACTION = 0.5  # of the threshold, from which a candidate is a near miss
 _MAX_ERRORS = 50
 
@@ -69,8 +69,8 @@ class Review:
     def __init__(self, model: Model, merge_gap: float | None, scratch: Path) -> None:
         self.model, self.merge_gap = model, merge_gap
         self.recordings: list[SearchedRecording] = []
-        self.events: Shortlist[Card] = Shortlist(MOST_EVENTS)
-        self.near_misses: Shortlist[Card] = Shortlist(MOST_NEAR_MISSES)
+        self.events: Shortlist[Card] = Shortlist(MAX_EVENTS)
+        self.near_misses: Shortlist[Card] = Shortlist(MAX_NEAR_MISSES)
         self.events_seen = 0  # before any are joined into bouts
         self.near_misses_seen: Counter[str] = Counter()
         self.errors: list[str] = []

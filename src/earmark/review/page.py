@@ -25,7 +25,7 @@ from earmark.review.collecting import Card, Review
 from earmark.storage.atomic import atomic
 
 _SIGNATURE = '<meta name="generator" content="earmark detect">'
-_MOST_ROWS, _MOST_LISTED = 100, 1000  # of the timeline, and of the table of recordings
+_MAX_ROWS, _MAX_LISTED = 100, 1000  # of the timeline, and of the table of recordings
 
 
 def require_replaceable(path: Path) -> None:
@@ -84,8 +84,8 @@ def _write(path: Path, review: Review, channel: int | None, **context: Any) -> N
             hours=charts.by_hour(recordings),
             rows=list(charts.timeline(recordings)),
             columns=charts.COLUMNS,
-            most_rows=_MOST_ROWS,
-            most_listed=_MOST_LISTED,
+            most_rows=_MAX_ROWS,
+            most_listed=_MAX_LISTED,
             cards=(_card(card, path, folder, channel) for card in cards),
         )
         with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:

@@ -17,8 +17,8 @@ _FRAMES_PER_SEGMENT = 16
 _SEGMENT = _FRAME * _FRAMES_PER_SEGMENT  # about a quarter of a second
 _BANDS = 16
 _FADE = 256
-_CALM_SHARE = 0.3
-_LIVELY_SHARE = 0.4
+_CALM_FRACTION = 0.3
+_LIVELY_FRACTION = 0.4
 _LULL = 0.3  # a quantile of the frames in a segment
 _NEIGHBOURS = 5
 _MIN_SEGMENTS = 8
@@ -47,14 +47,14 @@ def learn_background(signals: Sequence[Signal]) -> Background | None:
 
     distances, gains = _compare([own.mean(axis=1) for own in powers])
     distance = np.concatenate(distances)
-    calm = _nearest(distance, _CALM_SHARE, audible)
+    calm = _nearest(distance, _CALM_FRACTION, audible)
     if len(calm) < _MIN_SEGMENTS:
         return None
     # A place's own knocks and clatter cause most of its errors, and the calm segments have none.
     # Judging by the lulls, over more than a second, lets them in.
     lull_distances, lull_gains = _compare([np.quantile(own, _LULL, axis=1) for own in powers])
     lasting = np.concatenate([median_filter(own, _NEIGHBOURS) for own in lull_distances])
-    lively = _nearest(lasting, _LIVELY_SHARE, audible)
+    lively = _nearest(lasting, _LIVELY_FRACTION, audible)
     loops = [_splice(rows[calm] * gains[calm])]
     if len(lively) >= _MIN_SEGMENTS:
         loops.append(_splice(rows[lively] * lull_gains[lively]))

@@ -18,9 +18,9 @@ from earmark.scenes.splicing import spliced
 from earmark.scenes.textures import textures
 
 SCENE_LENGTH = 96 * 2048  # about 12 s
-_MOST_OTHER_SOUNDS = 6
+_MAX_OTHER_SOUNDS = 6
 _USUAL_PAUSE = 2.5 * SAMPLE_RATE
-_LEAST_PAUSE = SAMPLE_RATE // 8
+_MIN_PAUSE = SAMPLE_RATE // 8
 _FADE = 400
 _OTHER_SNR_DB = (-3, 10, 30)  # least, likeliest and most
 _BUSY_PROBABILITY = 0.3  # of backgrounds: one other sound after another
@@ -124,7 +124,7 @@ class Mixer:
             change, slope = int(rng.integers(len(audio))), 10 ** rng.uniform(-4.5, -1)
             ramp = np.clip((np.arange(len(audio), dtype=np.float32) - change) * slope, 0, 1)
             audio *= np.maximum(ramp[:: rng.choice([1, -1])], _gain(-rng.uniform(10, 70)))
-        count = rng.integers(_MOST_OTHER_SOUNDS + 1)
+        count = rng.integers(_MAX_OTHER_SOUNDS + 1)
         return audio, [self._place_other(audio, rng) for _ in range(count)]
 
     def _background(self, rng: Random, busy_probability: float) -> Signal:
@@ -136,7 +136,7 @@ class Mixer:
             while position < length:
                 sound = self._other(rng, longest_of=self._masking.longest_of)
                 _add(background, sound * _gain(rng.normal(0, 2)), position)
-                position += max(int(len(sound) * rng.uniform(0.7, 1.1)), _LEAST_PAUSE)
+                position += max(int(len(sound) * rng.uniform(0.7, 1.1)), _MIN_PAUSE)
         elif rng.random() < 0.3:
             background = _looped(_one_of(self.surroundings, rng).astype(np.float32), length)
             background += textures()[0].excerpt(length, rng) * _gain(-rng.uniform(5, 40))
@@ -201,7 +201,7 @@ class Mixer:
                 for first, last, loud in spans
                 if start + first < len(audio)
             ]
-            busy_until[label] = end = start + spans[-1].end + _LEAST_PAUSE
+            busy_until[label] = end = start + spans[-1].end + _MIN_PAUSE
             is_long = end - start > _USUAL_PAUSE
             if rng.random() < 0.25 and not (is_long and len(self.clips) > 1):
                 start = end + int(rng.uniform(0, 0.5) * SAMPLE_RATE)

@@ -11,7 +11,7 @@ from earmark.errors import EarmarkError
 from earmark.study.fingerprints import digest
 from earmark.study.reading import flattened, typed
 
-MOST_COMBINATIONS = 100
+MAX_COMBINATIONS = 100
 _LONGEST_NAME = 160  # a name becomes a folder's, which may have 255 bytes
 _EXAMPLE = "as in `sweep: {C: [0.1, 1, 10]}`"
 
@@ -30,9 +30,9 @@ def variants(base: str, sweep: Any) -> list[Variant]:
     for setting, values in axes.items():
         if not isinstance(values, list) or not values:
             raise EarmarkError(f"{at}.{setting}: give a list of values, {_EXAMPLE}.")
-    if (count := math.prod(map(len, axes.values()))) > MOST_COMBINATIONS:
+    if (count := math.prod(map(len, axes.values()))) > MAX_COMBINATIONS:
         raise EarmarkError(
-            f"{at}: it has {count} combinations, and {MOST_COMBINATIONS} is the most. "
+            f"{at}: it has {count} combinations, and {MAX_COMBINATIONS} is the most. "
             "Sweep fewer settings or values."
         )
     found: dict[str, Variant] = {}

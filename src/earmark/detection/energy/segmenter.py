@@ -19,7 +19,7 @@ _FRESH_SECONDS = 1.0
 _CONTEXT_SECONDS = 0.3
 _WARM_UP_SECONDS = 5.0
 _FLOOR_QUANTILE = 0.15
-_LEAST_RISE_DB, _MOST_RISE_DB, _RISE_PER_SPREAD = 6.0, 10.0, 5.0
+_MIN_RISE_DB, _MAX_RISE_DB, _RISE_PER_SPREAD = 6.0, 10.0, 5.0
 _BRIEF_SECONDS, _BRIEF_EXCESS = 0.1, 4.0  # any background ticks, so a tick must be 6 dB louder
 _DYNAMIC_RANGE = 1e-6  # a band this far below the loudest sound in memory counts as silent
 _SILENT_POWER = 2e-6  # a band of a signal that moves by less than a 16-bit step
@@ -185,7 +185,7 @@ def _background(step_powers: Array) -> tuple[Array, float, float]:
     )
     # An unsteady background, such as babble, must be exceeded by more.
     rise = (usual / quiet) ** _RISE_PER_SPREAD
-    rise = min(max(rise, 10 ** (_LEAST_RISE_DB / 10)), 10 ** (_MOST_RISE_DB / 10))
+    rise = min(max(rise, 10 ** (_MIN_RISE_DB / 10)), 10 ** (_MAX_RISE_DB / 10))
     return whitening, floor * rise**0.7, floor * rise
 
 
@@ -197,7 +197,7 @@ def _stands_out(levels: Array, start: int, end: int) -> bool:
         for side in (levels[max(0, start - gap) : start], levels[end : end + gap])
         if len(side)
     ]
-    return bool(levels[start:end].max() > min(sides, default=0) * 10 ** (_LEAST_RISE_DB / 10))
+    return bool(levels[start:end].max() > min(sides, default=0) * 10 ** (_MIN_RISE_DB / 10))
 
 
 def _runs(levels: Array, low: float, high: float) -> list[tuple[int, int]]:

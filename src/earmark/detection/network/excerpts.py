@@ -14,7 +14,7 @@ from earmark.parallel import ordered_map
 from earmark.scenes.mixing import Scene
 
 _EXCERPT_SECONDS = 30
-_MOST_SECONDS = 3600  # of excerpts with events, and as many without
+_MAX_SECONDS = 3600  # of excerpts with events, and as many without
 
 
 class Excerpt(NamedTuple):
@@ -37,7 +37,7 @@ def sample_excerpts(
     order = np.argsort(rng.exponential(size=len(pieces)) / np.where(priority > 0, priority, 1))
     chosen: list[dict[int, tuple[list[Annotation], float]]] = [{} for _ in dataset.recordings]
     for stratum in (order[priority[order] > 0], order[priority[order] == 0]):
-        kept = stratum[np.cumsum(seconds[stratum]) <= _MOST_SECONDS]
+        kept = stratum[np.cumsum(seconds[stratum]) <= _MAX_SECONDS]
         for index, number, annotations in (pieces[at] for at in kept):
             chosen[index][number] = annotations, seconds[stratum].sum() / seconds[kept].sum()
 

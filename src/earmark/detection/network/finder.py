@@ -10,8 +10,8 @@ from annotated_types import Interval
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.detection.base import (
-    LEAST_EFFORT,
-    MOST_EFFORT,
+    MAX_EFFORT,
+    MIN_EFFORT,
     Check,
     Classifier,
     Finder,
@@ -27,9 +27,9 @@ from earmark.parallel import ALONE, Workers
 from earmark.scenes.noise import Noise
 from earmark.storage.arrays import prefixed, under
 
-_LEAST_BACKGROUND_SECONDS = 30
+_MIN_BACKGROUND_SECONDS = 30
 _TOO_LITTLE = (
-    f"`detect` is unchanged: it needs {_LEAST_BACKGROUND_SECONDS} s of background, in recordings "
+    f"`detect` is unchanged: it needs {_MIN_BACKGROUND_SECONDS} s of background, in recordings "
     "of 2 s or more."
 )
 _HARMFUL = "`detect` is unchanged: it would have lost most of its surest events."
@@ -39,7 +39,7 @@ _HARMFUL = "`detect` is unchanged: it would have lost most of its surest events.
 class Network(Finder):
     adapts = True
 
-    effort: Annotated[float, Interval(ge=LEAST_EFFORT, le=MOST_EFFORT)] = 1.0
+    effort: Annotated[float, Interval(ge=MIN_EFFORT, le=MAX_EFFORT)] = 1.0
 
     def fit(self, classifier: Classifier, dataset: Dataset, progress: Progress) -> dict[str, Check]:
         return self._learn(verifier.describer(classifier), dataset, (), progress)
@@ -74,7 +74,7 @@ class Network(Finder):
         place = survey(self, describe, recordings)
         sample = [[piece] for piece in place.pieces]
         seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
-        if seconds < _LEAST_BACKGROUND_SECONDS:
+        if seconds < _MIN_BACKGROUND_SECONDS:
             return FinderAdaptation(None, _TOO_LITTLE, {}, sample)
         noises = [*dataset.noises, *(Noise([segment]) for segment in place.backgrounds)]
         adapted = replace(self)

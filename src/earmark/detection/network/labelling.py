@@ -12,7 +12,7 @@ from earmark.detection.network.proposals import FrameNetwork, Proposal
 from earmark.detection.network.verifier import NO_EVENT, Describer
 from earmark.scenes.mixing import Scene
 
-_MOST_PROPOSED_ROWS = 16  # of a scene
+_MAX_PROPOSED_ROWS = 16  # of a scene
 
 
 class Row(NamedTuple):
@@ -49,7 +49,7 @@ class ProposalLabeller:
             target = self._target(
                 Annotation(one.onset, one.offset, self.classes[one.target]), scene
             )
-            for_training = target is not None and len(labelled.rows) < _MOST_PROPOSED_ROWS
+            for_training = target is not None and len(labelled.rows) < _MAX_PROPOSED_ROWS
             for_validation = checking and one.is_candidate
             features = self.describe(one.signal) if for_training or for_validation else empty
             if for_training and target is not None:

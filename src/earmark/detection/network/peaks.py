@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import Array
 
 _MIN_ACTIVITY = 0.12  # activity below this proposes nothing
-_LEAST_RISE = 0.2  # a peak begins at twice the valley before it, or this far above it
+_MIN_RISE = 0.2  # a peak begins at twice the valley before it, or this far above it
 
 
 class Core(NamedTuple):
@@ -80,7 +80,7 @@ class PeakPicker:
 
     def _rises(self, target: int, level: float) -> bool:
         valley = min(self._valleys.pop(target, 0.0), level)
-        if level >= max(_MIN_ACTIVITY, valley + min(valley, _LEAST_RISE)):
+        if level >= max(_MIN_ACTIVITY, valley + min(valley, _MIN_RISE)):
             return True
         if valley > _MIN_ACTIVITY / 2:
             self._valleys[target] = valley

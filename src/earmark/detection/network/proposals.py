@@ -15,7 +15,7 @@ from earmark.detection.network.timing import Timing
 from earmark.features.bands import STEP
 from earmark.parallel import ALONE, Workers
 
-_MOST_FRAMES = 256  # at once; more would leave the processor's cache
+_MAX_FRAMES = 256  # at once; more would leave the processor's cache
 _MIN_CANDIDATE_ACTIVITY = 0.25
 
 
@@ -82,7 +82,7 @@ class Proposer:
 
     def _runs(self, blocks: Iterable[Signal]) -> Iterator[tuple[_Arrived, Signal]]:
         """Runs of whole steps for the network, as soon as the stream holds them."""
-        most, lookahead = _MOST_FRAMES * self._timing.frame, (self._lag + 1) * self._timing.frame
+        most, lookahead = _MAX_FRAMES * self._timing.frame, (self._lag + 1) * self._timing.frame
         latest = waiting = np.zeros(0, np.float32)
         for block in blocks:
             for piece in cut(block, most):

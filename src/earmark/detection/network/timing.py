@@ -11,9 +11,9 @@ from earmark.detection.network.architecture import HOPS_A_FRAME
 
 _COARSE_HOP, _FINE_HOP = 256, 128
 _BRIEF_SECONDS = 0.15  # a class with shorter events needs the fine hop
-_TOUCHING_SECONDS, _TOUCHING_SHARE = 0.1, 0.08
-_MOST_SMOOTHING_SECONDS = 0.17
-_TRIM_SHARE, _LONGEST_TRIM_SECONDS = 0.2, 0.15
+_TOUCHING_SECONDS, _TOUCHING_FRACTION = 0.1, 0.08
+_MAX_SMOOTHING_SECONDS = 0.17
+_TRIM_FRACTION, _LONGEST_TRIM_SECONDS = 0.2, 0.15
 _LONGEST_CONTEXT_SECONDS = 0.3
 _LONGEST_SECONDS = (10.0, 60.0)
 
@@ -33,9 +33,9 @@ class Timing(NamedTuple):
         short, usual, long = np.array([np.quantile(own, (0.25, 0.5, 0.98)) for own in durations]).T
         hop = _FINE_HOP if short.min() < _BRIEF_SECONDS else _COARSE_HOP
         # Cores tell touching events apart. Where events stand alone, whole ones are steadier.
-        touching = sum(gap < _TOUCHING_SECONDS for gap in gaps) > _TOUCHING_SHARE * len(gaps)
+        touching = sum(gap < _TOUCHING_SECONDS for gap in gaps) > _TOUCHING_FRACTION * len(gaps)
         blend, smoothing = (0.2, short / 3) if touching else (0.65, short / 2)
-        frames = np.minimum(smoothing, _MOST_SMOOTHING_SECONDS) * SAMPLE_RATE / hop / HOPS_A_FRAME
+        frames = np.minimum(smoothing, _MAX_SMOOTHING_SECONDS) * SAMPLE_RATE / hop / HOPS_A_FRAME
         longest = round(float(np.clip(2 * long.max(), *_LONGEST_SECONDS)), 1)
         return cls(hop, blend, (frames.astype(int) | 1).tolist(), usual.round(3).tolist(), longest)
 
@@ -51,11 +51,11 @@ class Timing(NamedTuple):
 
     def event_around(self, start: float, end: float) -> tuple[float, float]:
         """A core's onset and offset in seconds: the inverse of `core_of`, reduced by `blend`."""
-        trim = min(_TRIM_SHARE / (1 - 2 * _TRIM_SHARE) * (end - start), _LONGEST_TRIM_SECONDS)
+        trim = min(_TRIM_FRACTION / (1 - 2 * _TRIM_FRACTION) * (end - start), _LONGEST_TRIM_SECONDS)
         return start - (1 - self.blend) * trim, end + (1 - self.blend) * trim
 
 
 def core_of(onset: float, offset: float) -> tuple[float, float]:
     """An event's middle. Cores stay apart where their events touch."""
-    trim = min(_TRIM_SHARE * (offset - onset), _LONGEST_TRIM_SECONDS)
+    trim = min(_TRIM_FRACTION * (offset - onset), _LONGEST_TRIM_SECONDS)
     return onset + trim, offset - trim

@@ -14,7 +14,7 @@ from earmark.detection.network.timing import Timing
 from earmark.methods.robust.system import Robust
 from earmark.scoring.events import Candidate, Matching, match_events
 
-_LEAST_LOSS = 0.03  # nats a proposal; a network that errs less needs no second stage
+_MIN_LOSS = 0.03  # nats a proposal; a network that errs less needs no second stage
 _EVENTS_PER_HOUR = 400  # scores are calibrated as if scenes held so many of each class
 _REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
 
@@ -66,7 +66,7 @@ class HeldOut:
         evidence = cues, self._targets, correct, weights, len(self._classes)
         coefficients, loss = fit_cue_weights(*evidence, network_only=True)
         # Clips always get the second stage, since mixed scenes lack many of a real place's sounds.
-        if classifier and (from_clips or loss >= _LEAST_LOSS * weights.sum()):
+        if classifier and (from_clips or loss >= _MIN_LOSS * weights.sum()):
             coefficients, _ = fit_cue_weights(*evidence, network_only=False)
 
         matchings = self._matchings(verifier.probabilities(cues, self._targets, coefficients))

@@ -10,7 +10,7 @@ from earmark.arrays import SAMPLE_RATE, Array
 from earmark.methods.asst.system import Asst
 from earmark.plotting import COLOURS, Drawn, draw_spectrogram, new_figure
 
-_MOST_FILTERS = 9
+_MAX_FILTERS = 9
 
 
 def figures(system: Asst, signal: Array, label: str) -> Iterator[Drawn]:
@@ -30,7 +30,7 @@ def _node_title(system: Asst, node: int) -> str:
 
 
 def _node_filters(system: Asst) -> Figure:
-    count = min(len(system.filters_), _MOST_FILTERS)
+    count = min(len(system.filters_), _MAX_FILTERS)
     rows = -(-count // 3)
     figure = new_figure(8.0, 0.7 + 2.0 * rows)
     kilohertz = np.linspace(0, SAMPLE_RATE / 2000, system.filters_.shape[1])

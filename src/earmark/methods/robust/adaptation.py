@@ -14,12 +14,12 @@ from earmark.scenes.background import Background, learn_background
 from earmark.scenes.noise import Noise, add_noise
 from earmark.seeds import generator
 
-_MOST_UNLABELLED = 200
+_MAX_UNLABELLED = 200
 _LONGEST = 10 * SAMPLE_RATE  # of any one signal, the part around its peak is used
 _MIXES = 320
 _MAX_MIXES_PER_CLIP = 4
 _SNR_DB = (-4.0, 8.0)
-_HELD_OUT_SHARE = 1 / 3
+_HELD_OUT_FRACTION = 1 / 3
 _REHEARSAL_ROWS = 320  # earlier training rows, so that other noises are not forgotten
 _RIDGE = 0.5
 _CONFIDENT_MARGIN = 0.8  # between the two highest scores; a certain clip has about 2
@@ -60,12 +60,12 @@ def adapt_robust(system: Robust, labelled: Dataset, unlabelled: Sequence[Signal]
     """
     rng = generator(system.seed, "adaptation")
     targets = np.searchsorted(system.classes_, labelled.labels)
-    held = greedy_held_out_mask(targets, labelled.groups, _HELD_OUT_SHARE, rng)
+    held = greedy_held_out_mask(targets, labelled.groups, _HELD_OUT_FRACTION, rng)
     rows = _rows_to_mix(targets, rng)
     mix_targets, held_mixes = targets[rows], held[rows]
     if len(np.unique(mix_targets[held_mixes])) < 2 or held_mixes.all():
         return _declined(system, "too few labelled groups to hold some out. Add recordings.")
-    sample = np.sort(rng.permutation(len(unlabelled))[:_MOST_UNLABELLED])
+    sample = np.sort(rng.permutation(len(unlabelled))[:_MAX_UNLABELLED])
     sampled = [around_peak(unlabelled[index], _LONGEST) for index in sample.tolist()]
     background = learn_background(sampled)
     if background is None:

@@ -15,7 +15,7 @@ from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
 from earmark.methods.robust.stability import stable_directions
 from earmark.seeds import generator
 
-_LEAST_SPREAD = 0.01  # so that a feature that hardly moves in training cannot swamp the rest later
+_MIN_SPREAD = 0.01  # so that a feature that hardly moves in training cannot swamp the rest later
 
 Centres = Annotated[int, Interval(ge=2, le=8000)]
 Dimensions = Annotated[int, Ge(1)]
@@ -45,7 +45,7 @@ class Robust(System):
         whole = one_row_each(clips)
         self.mean_ = whole.mean(axis=0, dtype=np.float64).astype(np.float32)
         whole -= self.mean_
-        self.scale_ = 1 / np.maximum(np.sqrt(_mean_squares(whole)), _LEAST_SPREAD)
+        self.scale_ = 1 / np.maximum(np.sqrt(_mean_squares(whole)), _MIN_SPREAD)
         whole *= self.scale_
         self.projection_ = stable_directions(whole, originals, self.stable_dimensions)
         stable = whole @ self.projection_
