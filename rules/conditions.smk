@@ -1,4 +1,4 @@
-"""A condition's audio is rendered by each job that hears it. These rules show it to people."""
+"""A condition's audio is rendered by each job that uses it. These rules show it to people."""
 
 
 rule measure_condition:

@@ -60,7 +60,7 @@ class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return validated(FrontEnd, self.front_end or {}, ["front_end"])
 
     def _clips(self, X: Any) -> Iterator[tuple[str, Signal]]:
-        """Each clip's name, and its signal as `earmark predict` hears it."""
+        """Each clip's name, and its signal as `earmark predict` prepares it."""
         if hasattr(X, "columns"):  # a DataFrame, which would iterate over their names
             X = X.iloc[:, 0] if len(X.columns) == 1 else np.asarray(X)
         clips = [] if isinstance(X, str | os.PathLike) else list(X)

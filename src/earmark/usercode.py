@@ -65,9 +65,9 @@ def blamed(doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if is_users(Path(frame.filename))]
-        fault = f"{doing} raised {type(error).__name__}: {str(error).strip().rstrip('.')}."
+        problem = f"{doing} raised {type(error).__name__}: {str(error).strip().rstrip('.')}."
         if not own:
-            raise EarmarkError(f"{fault} Check its name and settings in the config.") from error
+            raise EarmarkError(f"{problem} Check its name and settings in the config.") from error
         raise EarmarkError(
-            f"{own[-1].filename}, line {own[-1].lineno}: {fault} Correct it, and run again."
+            f"{own[-1].filename}, line {own[-1].lineno}: {problem} Correct it, and run again."
         ) from error

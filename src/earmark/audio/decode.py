@@ -37,7 +37,7 @@ _SEVERAL_FRAMES = 8192  # bytes of MP3 or AAC
 
 @contextmanager
 def open_recording(path: Path) -> Iterator[Recording]:
-    """Open `path`. Any fault found while it is open is reported under its name."""
+    """Open `path`. Any error found while it is open is reported under its name."""
     with errors_named(str(path)), path.open("rb", buffering=0) as opened:
         file = Window(opened.fileno(), 0, opened.seek(0, os.SEEK_END))
         with closing(_decode_file(path, file)) as decoded:

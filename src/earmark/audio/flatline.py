@@ -51,20 +51,20 @@ class Flatline:
         self._flat = (self._flat[0] if self._flat else start, end, stuck)
 
     def interrupt(self) -> None:
-        """End the current flat stretch."""
+        """End the current flat span."""
         if self._flat and self._flat[1] - self._flat[0] >= STUCK_SECONDS:
             self._long.append(self._flat)
         self._flat = None
 
     def suspect_since(self) -> float | None:
-        """When the signal went, if that looks like a fault from what has been heard so far."""
+        """When the signal went flat, in seconds, if so far that looks like a failure."""
         if self._flat is None:
             return None
         start, end, stuck = self._flat
         return start if end - start >= STUCK_SECONDS and (stuck or not self._gated()) else None
 
     def dead(self) -> list[tuple[float, float]]:
-        """The starts and ends of the dead stretches, at the recording's end."""
+        """The starts and ends of the dead spans, at the recording's end."""
         self._long_sounds += self._signal_seconds > _LONGEST_BURST_SECONDS
         flats = self._long + ([self._flat] if self._flat else [])
         return [

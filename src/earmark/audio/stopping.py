@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM as the end of the audio, so that what was heard is still finished."""
+"""Ctrl-C and SIGTERM as the end of the audio, so that what was read is still finished."""
 
 import signal
 from collections.abc import Callable, Iterator

@@ -61,8 +61,8 @@ def detect(
     `report` is a page on which to review the events, and is written when the iteration ends.
     `merge_gap` joins events of one class that are at most so many seconds apart.
     An event's `time` of day counts from `start`, the recorder's stamp or the live clock. With
-    `clock`, a recording that has none of these is a fault.
-    `channel`, counted from 1, is heard in place of the mix. Damaged and dead stretches raise
+    `clock`, a recording that has none of these is an error.
+    `channel`, counted from 1, is used in place of the mix. Damaged and dead spans raise
     EarmarkError, or go to `on_error`, after that recording's events. `stop` ends the audio early.
     """
     if merge_gap is not None and not merge_gap >= 0:

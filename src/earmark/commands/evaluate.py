@@ -233,7 +233,7 @@ def _match_recording(search: Search, entries: list[Entry], labels: list[str]) ->
     detections, recording = list(map(Candidate.of, search.detect(search.blocks))), search.recording
     if not recording.seconds:
         return None
-    # What could not be heard is not scored, and a cut file may end before its labels do.
+    # Dropouts are not scored, and a cut file may end before its labels do.
     damaged = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
     intact = [one for one in entries if not damaged or (one.end or 0) <= recording.seconds]
     annotations = annotations_of(intact, recording.seconds)

@@ -29,7 +29,7 @@ def threshold(
 ) -> Model:
     """A copy of `model` that raises at most `per_hour` false alarms on event-free `audio`.
 
-    Damaged and dead stretches count for nothing. They raise EarmarkError, or go to `on_error`.
+    Damaged and dead spans count for nothing. They raise EarmarkError, or go to `on_error`.
     """
     if not 0 <= per_hour < float("inf"):
         raise EarmarkError(

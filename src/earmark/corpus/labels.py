@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-UNSURE = "?"  # a stretch that is neither trained on nor scored
+UNSURE = "?"  # a span that is neither trained on nor scored
 BACKGROUND = "background"  # the class of what lies between a recording's events
 UNNAMED = "event"  # the class of a corpus whose regions were marked but never named
 BACKGROUND_NAMES = (BACKGROUND, "other", "noise", "negative", "silence")

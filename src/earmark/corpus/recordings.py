@@ -48,7 +48,7 @@ class AnnotatedRecording(AnnotatedAudio):
     annotations: tuple[Annotation, ...]  # by onset
 
     def gaps(self) -> list[tuple[float, float]]:
-        """The stretches that hold only background."""
+        """The spans that hold only background, in seconds."""
         gaps, reached = [], 0.0
         for onset, offset, _ in [*self.annotations, (self.seconds, self.seconds, "")]:
             if onset > reached:
@@ -57,7 +57,7 @@ class AnnotatedRecording(AnnotatedAudio):
         return gaps
 
     def blocks(self) -> Iterator[Signal]:
-        """Its audio at 16 kHz, exactly as `detect` would hear the file."""
+        """Its audio at 16 kHz, exactly as `detect` would decode the file."""
         first = round(self.start * SAMPLE_RATE)
         left = round((self.start + self.seconds) * SAMPLE_RATE) - first
         for block in file_blocks(Path(self.file)):
@@ -90,7 +90,7 @@ def save_recordings(path: Path, recordings: Iterable[AnnotatedRecording]) -> Non
 def load_recordings(
     path: str | Path, files: Mapping[str, str] | None = None
 ) -> Sequence[AnnotatedRecording]:
-    """A corpus may move, so hearing its recordings takes `files`: where each `path` lies now."""
+    """A corpus may move, so reading its recordings takes `files`: where each `path` lies now."""
     found: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
     for row in read_csv(path):
         annotations = found[tuple(row[name] for name in _COLUMNS[:-3])]

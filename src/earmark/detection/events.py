@@ -11,5 +11,5 @@ class Event:
     offset: float
     label: str
     score: float  # the label's probability
-    signal: Signal = field(repr=False, compare=False)  # what the model heard, at 16 kHz
+    signal: Signal = field(repr=False, compare=False)  # what the model scored, at 16 kHz
     path: str = ""

@@ -1,4 +1,4 @@
-"""Scoring a system that adapts, on clips and noise stretches that it did not adapt on."""
+"""Scoring a system that adapts, on clips and noise segments that it did not adapt on."""
 
 from collections.abc import Iterable
 

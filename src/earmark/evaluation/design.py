@@ -36,7 +36,7 @@ class Design:
     pooled: bool  # False for few-shot draws
     matched: bool  # each cell is tested as it was trained
     noisy_tests: list[str]
-    seen: list[Cell]  # cells whose training heard other stretches of their test noise
+    seen: list[Cell]  # cells whose training used other segments of their test noise
     claims: list[Claim]
     in_scenes: bool = False  # its events are clips laid in noise
     # For each system that is a variant of a sweep: {"of": base, "settings": {setting: value}}.

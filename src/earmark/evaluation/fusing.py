@@ -42,7 +42,7 @@ def standardised(scores: Scores, spreads: Mapping[str, float]) -> Scores:
 
 
 def fuse_scores(parts: Sequence[Scores], weights: Sequence[float]) -> Scores:
-    """In the order of the first. Systems hear the same clips, but not all in the same order."""
+    """In the order of the first. Systems score the same clips, but not all in the same order."""
     orders = [np.lexsort((part.rows, part.folds)) for part in parts]
     places = orders[0].argsort()
     aligned = (part.values[order[places]] for part, order in zip(parts, orders, strict=True))

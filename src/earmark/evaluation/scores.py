@@ -21,7 +21,7 @@ _SCORE = "score_"
 
 @dataclass(frozen=True)
 class Scores:
-    """One row for each time a clip was tested, in the order that the clips were heard."""
+    """One row for each time a clip was tested, in the order that the clips were scored."""
 
     classes: list[str]
     folds: Array
@@ -77,7 +77,7 @@ def score_clips(model: Model, features: Clips, rows: Array, classes: Sequence[st
 
 
 def score_folds(models: Iterable[Model], split: Folds, features: Clips, seed: int) -> Scores:
-    """Each model hears its fold as a shuffled stream."""
+    """Each model scores its fold as a shuffled stream."""
     parts = []
     for index, (model, fold) in enumerate(zip(models, split.folds, strict=True)):
         rows = generator(seed, "stream", index).permutation(fold.test)

@@ -22,7 +22,7 @@ class Dataset:
     copies: Sequence[Clips]  # each clip's features, then those of each augmented copy of it
     signals: Clips = ()  # each clip as recorded
     recordings: Sequence[AnnotatedRecording] = ()
-    noises: Sequence[Noise] = ()  # only the stretches that are kept for training
+    noises: Sequence[Noise] = ()  # only the segments that are kept for training
     background: Sequence[str] = ()  # classes that are never events
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ _MAX_COLUMNS = 2048
 
 
 class Timeline:
-    """Listens to a stream as it passes. Columns merge as it grows, so memory stays flat."""
+    """The spectrogram of a passing stream. Columns merge as it grows, so memory stays flat."""
 
     def __init__(self) -> None:
         self._columns: list[Array] = []
@@ -46,7 +46,7 @@ class Timeline:
     def save(
         self, file: BinaryIO, title: str, events: Sequence[Event], dropouts: Sequence[Dropout] = ()
     ) -> None:
-        """Write a PNG, in which the stretches that were not heard are hatched."""
+        """Write a PNG, in which the dropouts are hatched."""
         labels = sorted({event.label for event in events})
         figure = new_figure(12, 3.6 + 0.25 * len(labels))
         lanes, picture = figure.subplots(

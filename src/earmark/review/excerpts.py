@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.stream import cut
 
-LONGEST_SECONDS = 6  # of an event; a verdict covers no more than was heard
+LONGEST_SECONDS = 6  # of an event; a verdict covers no more than was played
 _CONTEXT_SECONDS = 0.5
 _REMEMBERED = 90 * SAMPLE_RATE  # finders report an event up to about a minute after its onset
 _BLOCK = 8 * SAMPLE_RATE

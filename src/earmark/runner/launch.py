@@ -113,7 +113,7 @@ def _run_jobs(options: Namespace, parser: Any, folder: Path, first_run: bool) ->
 
 
 def _study_name(options: Namespace, folder: Path) -> str:
-    """Reading the config here also reports its faults before Snakemake trips over them."""
+    """Reading the config here also reports its errors before Snakemake trips over them."""
     files = [Path(file) for file in options.configfile or []] or [default_config(folder)]
     if files[0] is DEMO:
         say(f"There is no config.yaml in {folder.resolve()}, so this is the demo study.")

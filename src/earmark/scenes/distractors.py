@@ -1,4 +1,4 @@
-"""Generated sounds of no class, which show a detector how much else there is to hear.
+"""Distractors: generated sounds of no class, as negatives for training a detector.
 
 Each kind is drawn from a wide range, so few fall near any real class that sounds alike.
 """

@@ -16,7 +16,7 @@ _NOISE = rf"(?P<noise>\w+)_(?P<snr>{_NUMBER})d[Bb]"
 
 
 def copies_for(trains_augmented: bool, given_noise: bool, usual: int) -> int:
-    """The papers' methods train on clean clips; given a noise, they hear one altered copy too."""
+    """The papers' methods train on clean clips; given a noise, they get one altered copy too."""
     return usual if trains_augmented else int(given_noise)
 
 

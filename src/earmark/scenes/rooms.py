@@ -81,7 +81,7 @@ def save_room(path: Path, responses: Sequence[Signal]) -> None:
 
 
 def _positions(rng: np.random.Generator) -> Array:
-    """A source and a microphone, as shares of the room's size, clear of walls and each other."""
+    """A source and a microphone, as fractions of the room's size, clear of walls and apart."""
     while True:
         pair = rng.uniform([0.15, 0.15, 0.3], [0.85, 0.85, 0.55], (2, 3))
         if 0.25 < np.linalg.norm(pair[0] - pair[1]) < 0.6:

@@ -37,7 +37,7 @@ class Trial:
     blocks: Iterable[Signal]
     sounds: Sequence[Sound]
     unsure: Sequence[Annotation] = ()
-    distinct: bool = True  # False if its background is heard in another trial too
+    distinct: bool = True  # False if its background is used in another trial too
 
 
 def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
@@ -85,7 +85,7 @@ def _plus_noise(blocks: Iterable[Signal], loop: Signal, position: int) -> Iterat
 class SceneMaker:
     """Scenes of one fold's test clips in a noise.
 
-    False alarms are counted where each segment of noise is heard once, in one fold, with clips of
+    False alarms are counted where each segment of noise is used once, in one fold, with clips of
     other classes in it. The events are then laid in as many repeats of the noise as they need.
     """
 

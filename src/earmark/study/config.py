@@ -77,7 +77,7 @@ class Source(Strict):
 
 
 class Noise(Source):
-    held_out: bool = False  # no training may hear it, so detectors are tested on all of it
+    held_out: bool = False  # no training may use it, so detectors are tested on all of it
 
 
 class Room(Strict):

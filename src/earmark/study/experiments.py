@@ -75,7 +75,7 @@ def _keep_held_out(
     noises_used: Iterable[list[str]],
     tested: Iterable[str | None],
 ) -> None:
-    """Training may not hear a held-out noise, nor its files under another name."""
+    """Training may not use a held-out noise, nor its files under another name."""
     noises = {name for names in noises_used for name in names}
     sources = [("corpora", experiment.corpus), *(("noises", name) for name in noises)]
     trained = {file for source in sources for file in inventory.files[source]}

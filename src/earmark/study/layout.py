@@ -55,5 +55,5 @@ class Layout:
 
 
 def version_in(condition: str, side: str) -> str:
-    """The version of a corpus that one side of a split hears. Clean audio serves both."""
+    """The version of a corpus that one side of a split uses. Clean audio serves both."""
     return CLEAN if condition == CLEAN else f"{condition}.{side}"

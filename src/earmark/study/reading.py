@@ -1,4 +1,4 @@
-"""YAML in, validated objects out, with faults in users' words."""
+"""YAML in, validated objects out, with errors in users' words."""
 
 import dataclasses
 import re
@@ -104,7 +104,9 @@ def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema
         return typing.cast(Schema, adapter.validate_python([data])[0])
     except ValidationError as error:
         skip = not issubclass(schema, BaseModel)
-        raise_all([_explain(schema, fault, fault["loc"][skip:], at) for fault in error.errors()])
+        raise_all(
+            [_explain(schema, problem, problem["loc"][skip:], at) for problem in error.errors()]
+        )
         raise
 
 
@@ -114,16 +116,18 @@ def _adapter(schema: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[schema], config=Strict.model_config)
 
 
-def _explain(schema: type, fault: Mapping[str, Any], keys: Sequence[Any], at: Sequence[str]) -> str:
+def _explain(
+    schema: type, problem: Mapping[str, Any], keys: Sequence[Any], at: Sequence[str]
+) -> str:
     place = ".".join(str(key) for key in (*at, *keys) if key != "[key]")
-    if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{place}: {unknown('key', str(keys[-1]), _keys_under(schema, keys[:-1]))}"
-    if fault["type"] == "missing":
+    if problem["type"] == "missing":
         return f"{place}: this key is required. Add it."
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     given = (
-        f", not '{fault['input']}'"
-        if message.startswith("Input") and isinstance(fault["input"], str)
+        f", not '{problem['input']}'"
+        if message.startswith("Input") and isinstance(problem["input"], str)
         else ""
     )
     return f"{place}: {message}{given}." if place else f"{message}."

@@ -201,7 +201,7 @@ def _stands_out(levels: Array, start: int, end: int) -> bool:
 
 
 def _runs(levels: Array, low: float, high: float) -> list[tuple[int, int]]:
-    """Stretches above `low` that reach `high`, with short gaps bridged."""
+    """Hysteresis: runs of frames above `low` that reach `high`, with short gaps bridged."""
     above = np.zeros(len(levels) + 2, bool)
     above[1:-1] = levels > low
     edges = np.flatnonzero(above[1:] != above[:-1])

@@ -1,1 +1,1 @@
-"""earmark's own classifier, for noise that training never heard."""
+"""earmark's own classifier, for noise unseen in training."""

@@ -53,7 +53,7 @@ class Lookups(ExperimentLookups):
         return list(dict.fromkeys([*self.tested_corpora(), *trained]))
 
     def achieved_records(self) -> list[str]:
-        """What each rendered test condition achieved. Detectors' audio is mixed as it is heard."""
+        """What each rendered test condition achieved. Detectors' audio is mixed on the fly."""
         plan = self._plan
         return sorted(
             {

@@ -53,7 +53,7 @@ def voice(
 
 
 def swell(length: int, peak: float = 0.3) -> Array:
-    """An envelope that rises until the share `peak` of its length, then falls."""
+    """An envelope that rises until the fraction `peak` of its length, then falls."""
     return np.asarray(np.interp(np.linspace(0, 1, length), [0, peak, 1], [0, 1, 0]) ** 0.6)
 
 
