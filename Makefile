@@ -21,11 +21,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakemake --lint
 
-# OLD=DIR names a virtual environment that holds 0.1.0, to compare with.
+# OLD=DIR and DAS=DIR name virtual environments that hold 0.1.0 and DAS 1, to compare with.
 bench: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint envs/requirements.txt --group bench
 	$(BIN)/python benchmarks/run.py $(if $(AUDIO),"$(AUDIO)")
-	$(if $(AUDIO),$(BIN)/python benchmarks/detectors.py "$(AUDIO)")
+	$(if $(AUDIO),$(BIN)/python benchmarks/detectors.py "$(AUDIO)" $(if $(DAS),"$(DAS)"))
 	$(BIN)/python benchmarks/scaling.py $(if $(AUDIO),"$(AUDIO)") $(if $(OLD),--old "$(OLD)")
 
 # Starts a one-node Slurm of its own, so it needs root and Slurm's packages: see docs/clusters.md.

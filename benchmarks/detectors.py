@@ -1,6 +1,6 @@
-"""earmark's detector beside pyAudioAnalysis's segment classifier, from fold 1 to fold 2.
+"""earmark's detector beside its peers, trained on fold 1 and scored on fold 2.
 
-Usage: detectors.py FOLDER OF THE PUBLIC RECORDINGS
+Usage: detectors.py FOLDER OF THE PUBLIC RECORDINGS [A VIRTUAL ENVIRONMENT THAT HOLDS DAS 1]
 """
 
 import os
@@ -23,6 +23,8 @@ from earmark.scoring.events import Candidate, Matching, match_events
 
 SHORT_WINDOW, SHORT_STEP = 0.02, 0.01
 MOST_SEGMENTS = 300  # of a class, as the peer's search for its SVM's cost is slow
+DAS_EPOCHS, DAS_STEPS = 15, 150  # its default of 100 whole epochs is meant for a GPU
+COLUMNS = ["path", "onset", "offset", "label", "score"]
 
 
 def write_fold(rows, audio, name):
@@ -75,8 +77,42 @@ def detect_with_peer(window, *files):
             offset = onset + step * len(list(run))
             found.append((path, onset, offset, classes[int(target)], 1.0))
             onset = offset
-    table = pd.DataFrame(found, columns=["path", "onset", "offset", "label", "score"])
+    table = pd.DataFrame(found, columns=COLUMNS)
     table[table.label != BACKGROUND].to_csv("peer.csv", index=False)
+
+
+def run_das(environment, files):
+    """It has no label for unsure stretches, so those are silenced."""
+    for folder in ("das_train", "das_test"):
+        Path(folder).mkdir()
+    for path, own in pd.read_csv("train.csv", dtype={"label": str}).groupby("path"):
+        signal, unsure = soundfile.read(path)[0], own.label == UNSURE
+        for start, end in own[unsure][["start", "end"]].fillna(0).values:
+            signal[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)] = 0
+        soundfile.write(Path("das_train", path), signal, SAMPLE_RATE)
+        own[~unsure][["label", "start", "end"]].dropna().to_csv(
+            Path("das_train", f"{Path(path).stem}_annotations.csv"),
+            header=["name", "start_seconds", "stop_seconds"],
+            index=False,
+        )
+    for file in files:
+        Path("das_test", file).hardlink_to(file)
+    das = environment / "bin/python", "-E", environment / "bin/das"
+    trained = timed(
+        *(*das, "train", "--data-dir", "das_train", "--output-dir", "das", "--seed", 0),
+        *("--test-fraction", 0, "--num-epochs", DAS_EPOCHS, "--max-num-steps-per-epoch", DAS_STEPS),
+    )
+    (model,) = Path("das/checkpoints").glob("*.ckpt")
+    searched = timed(*das, "predict", "--data-dir", "das_test", "--checkpoint", model)
+    found = [
+        (file, onset, offset, label, 1.0)
+        for file in files
+        for label, onset, offset in pd.read_csv(
+            Path("das_test", f"{Path(file).stem}_annotations.csv"), dtype={"name": str}
+        ).values
+    ]
+    pd.DataFrame(found, columns=COLUMNS).to_csv("das.csv", index=False)
+    return event_f1("das.csv"), trained, searched
 
 
 def event_f1(detections):
@@ -95,7 +131,7 @@ def event_f1(detections):
     return 100 * float(Matching.pooled(judged).sweep(0).f1)
 
 
-def compare(corpus, audio):
+def compare(corpus, audio, das):
     rows = pd.read_csv(HERE.parent / f"configs/lists/{corpus}.csv", dtype={"label": str})
     training = rows[rows.fold == 1]
     write_fold(training, audio, "train")
@@ -110,19 +146,21 @@ def compare(corpus, audio):
     trained = script("detectors.py", "train_peer", window)
     searched = script("detectors.py", "detect_with_peer", window, *files)
     results["pyAudioAnalysis"] = event_f1("peer.csv"), trained, searched
+    if das:
+        results["DAS"] = run_das(das, files)
     for tool, (f1, trained, searched) in results.items():
-        print(
-            f"| `{corpus}` | {tool} | {f1:.1f} | {trained.seconds:.0f} | {searched.seconds:.1f} |"
-        )
+        costs = f"{trained.cpu_seconds:.0f} | {searched.cpu_seconds:.1f}"
+        print(f"| `{corpus}` | {tool} | {f1:.1f} | {costs} |", flush=True)
 
 
-def main(audio):
-    audio = Path(audio).resolve()
-    print("| Corpus | Tool | Event F1 (%) | Training (s) | Search (s) |\n|---|---|--:|--:|--:|")
+def main(audio, das=None):
+    audio, das = Path(audio).resolve(), das and Path(das).absolute()
+    print("| Corpus | Tool | Event F1 (%) | Training (CPU s) | Search (CPU s) |")
+    print("|---|---|--:|--:|--:|")
     for corpus in ("jaw", "finch", "cry"):
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
-            compare(corpus, audio)
+            compare(corpus, audio, das)
             os.chdir(HERE)
 
 
@@ -130,4 +168,4 @@ if __name__ == "__main__":
     if sys.argv[1] in ("train_peer", "detect_with_peer"):
         globals()[sys.argv[1]](*sys.argv[2:])
     else:
-        main(sys.argv[1])
+        main(*sys.argv[1:])

@@ -34,6 +34,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float  # of the largest process
     output: str
+    cpu_seconds: float  # of the process and its children
 
 
 def timed(*command, repeats=1):
@@ -55,6 +56,7 @@ def timed(*command, repeats=1):
                     seconds,
                     usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10),
                     out.read(),
+                    usage.ru_utime + usage.ru_stime,
                 )
             )
     return min(timings)

@@ -143,13 +143,15 @@ def time_fold(contender, work):
     """Both solvers get the same vectors. Each leaves its scores for the comparison."""
     from earmark.corpus.manifest import Manifest
     from earmark.corpus.splits import cross_validation
+    from earmark.features.packing import Unpacked
     from earmark.methods import rbf
     from earmark.methods.dataset import Dataset
     from earmark.methods.sep.svm import fit_svm
     from earmark.model.model import Model
 
     manifest = Manifest.load(work / "corpora/screams/manifest.csv")
-    data = Dataset(manifest, [Ragged(work / "features/screams/cepstra/clean.npy")])
+    features = Unpacked(work / "features/screams/cepstra/clean.npy", "cepstra", FRONT_END)
+    data = Dataset(manifest, [features])
     fold = cross_validation(manifest, manifest.column("fold"))[0]
     system = Model.load(work / "models/screams/folds/sep/clean/1of1/fold0001.earmark").system
     (train, counts), (test, _) = (
