@@ -4,6 +4,7 @@ Usage: detectors.py FOLDER OF THE PUBLIC RECORDINGS [A VIRTUAL ENVIRONMENT THAT 
 """
 
 import os
+import pickle
 import sys
 import tempfile
 from io import StringIO
@@ -22,7 +23,7 @@ from earmark.corpus.recordings import Annotation
 from earmark.scoring.events import Candidate, Matching, match_events
 
 SHORT_WINDOW, SHORT_STEP = 0.02, 0.01
-MOST_SEGMENTS = 300  # of a class, as the peer's search for its SVM's cost is slow
+MAX_WINDOWS, SVM_COST = 10_000, 10
 DAS_EPOCHS, DAS_STEPS = 15, 150  # its default of 100 whole epochs is meant for a GPU
 COLUMNS = ["path", "onset", "offset", "label", "score"]
 
@@ -37,33 +38,34 @@ def write_fold(rows, audio, name):
 
 
 def train_peer(window):
-    """On the events, and the gaps between them, in windows that suit the corpus."""
-    from pyAudioAnalysis import audioTrainTest
+    """Its features and SVM, on windows that suit the corpus, each labelled by its middle.
 
-    segments = []
-    for path, own in pd.read_csv("train.csv", dtype={"label": str}).dropna().groupby("path"):
-        signal, own = soundfile.read(path)[0], own.sort_values("start")
-        gaps = zip([0, *own.end], [*own.start, len(signal) / SAMPLE_RATE], strict=True)
-        spans = [*own[["start", "end", "label"]].values, *((*gap, BACKGROUND) for gap in gaps)]
-        segments += [
-            (label, signal[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)])
-            for start, end, label in spans
-            if label != UNSURE and end - start >= 2 * SHORT_WINDOW
-        ]
-    folders = {label: Path("segments", label) for label, _ in segments}
-    for label, folder in folders.items():
-        folder.mkdir(parents=True)
-        own = [signal for name, signal in segments if name == label]
-        for at in np.random.default_rng(0).permutation(len(own))[:MOST_SEGMENTS]:
-            # It passes over a file that is under a fifth of a second, so those are repeated.
-            signal = np.resize(own[at], max(len(own[at]), SAMPLE_RATE // 5))
-            soundfile.write(folder / f"{at}.wav", signal, SAMPLE_RATE)
-    window = float(window)
-    audioTrainTest.extract_features_and_train(
-        list(map(str, folders.values())),
-        *(window, window / 2, SHORT_WINDOW, SHORT_STEP),
-        *("svm_rbf", "peer"),
-    )
+    Its own trainer takes a file for each event and normalises that file's level, which leaves it
+    unable to tell events from the silence in a recording.
+    """
+    from pyAudioAnalysis import MidTermFeatures, audioTrainTest
+
+    lengths = float(window), float(window) / 2, SHORT_WINDOW, SHORT_STEP
+    features, labels = [], []
+    for path, own in pd.read_csv("train.csv", dtype={"label": str}).groupby("path"):
+        windows = MidTermFeatures.mid_feature_extraction(
+            soundfile.read(path, dtype="int16")[0],
+            SAMPLE_RATE,
+            *(round(length * SAMPLE_RATE) for length in lengths),
+        )[0].T
+        middles = (1 + np.arange(len(windows))) * lengths[1]
+        names = np.full(len(windows), BACKGROUND, object)
+        for start, end, label in own[["start", "end", "label"]].dropna().values:
+            names[(start <= middles) & (middles < end)] = label
+        features.append(windows[names != UNSURE])
+        labels.append(names[names != UNSURE])
+    features, labels = np.concatenate(features), np.concatenate(labels)
+    kept = np.random.default_rng(0).permutation(len(labels))[:MAX_WINDOWS]
+    classes, targets = np.unique(labels[kept], return_inverse=True)
+    mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-12
+    svm = audioTrainTest.train_svm((features[kept] - mean) / deviation, targets, SVM_COST, "rbf")
+    Path("peer").write_bytes(pickle.dumps(svm))
+    audioTrainTest.save_parameters("peerMEANS", mean, deviation, list(classes), *lengths, False)
 
 
 def detect_with_peer(window, *files):
