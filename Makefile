@@ -28,7 +28,7 @@ bench: $(INSTALLED)
 	$(if $(AUDIO),$(BIN)/python benchmarks/detectors.py "$(AUDIO)" $(if $(DAS),"$(DAS)"))
 	$(BIN)/python benchmarks/scaling.py $(if $(AUDIO),"$(AUDIO)") $(if $(OLD),--old "$(OLD)")
 
-# Starts a one-node Slurm of its own, so it needs root and Slurm's packages: see docs/clusters.md.
+# Starts a Slurm of its own on this machine, so it needs root and Slurm's packages: see docs/clusters.md.
 slurm-test: $(INSTALLED)
 	tests/cluster/compare_with_local.sh
 

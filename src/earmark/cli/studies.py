@@ -17,7 +17,7 @@ def run(context: typer.Context) -> None:
     """Run ./config.yaml, or else the demo study.
 
     Name experiments to run only those. Any Snakemake flag may follow, such as -n, --cores 4,
-    --configfile FILE, --config KEY=VALUE or --profile slurm.
+    --configfile FILE, --config KEY=VALUE or --profile slurm. --verbose shows Snakemake's own log.
     """
     from earmark.runner.launch import launch
 

@@ -21,7 +21,7 @@ _RAVEN_COLUMNS = (
     *("Low Freq (Hz)", "High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Score"),
 )
 _HELD_OUT = {
-    "clips": "held-out clips",
+    "clips": "held-out examples",  # clips and their augmented copies
     "recordings": "events in held-out recordings",
     "scenes": "events in synthetic scenes of held-out clips",
 }

@@ -73,7 +73,8 @@ def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> st
             f"{sum(one.seconds for one in recordings) / 60:.1f} minutes."
         )
     return (
-        f"{len(manifest)} clips of {len(manifest.classes)} classes in {len(set(manifest.groups))} "
+        f"{counted(len(manifest), 'clip')} of {counted(len(manifest.classes), 'class', 'classes')} "
+        f"in {len(set(manifest.groups))} "
         f"groups, {manifest.column('seconds').sum() / 60:.1f} minutes."
     )
 
