@@ -34,10 +34,9 @@ def earmark_gfcc():
 
 
 def earmark_cepstra():
-    from earmark.features.cepstra import side_by_side
-    from earmark.features.stft import magnitudes
+    from earmark.features.cepstra import all_frames
 
-    return lambda signal: side_by_side(signal, magnitudes(signal, 512, 128), FRONT_END)
+    return lambda signal: all_frames(signal, FRONT_END)
 
 
 def earmark_descriptor():

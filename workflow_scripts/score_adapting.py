@@ -3,7 +3,7 @@ from job_support import job
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.adapting import score_adapting
 from earmark.evaluation.fold_models import fold_models
-from earmark.evaluation.stored import stored_features, stored_material
+from earmark.evaluation.stored import stored_dataset, stored_features
 from earmark.scenes.rendered_corpus import RenderedCorpus
 
 with job(snakemake) as (settings, output):
@@ -13,7 +13,7 @@ with job(snakemake) as (settings, output):
     scores = score_adapting(
         fold_models(given.models),
         split,
-        dataset=stored_material(given.manifest, copies, given.clean),
+        dataset=stored_dataset(given.manifest, copies, given.clean),
         unlabelled=RenderedCorpus(**settings.unlabelled),
         features=features,
         order=settings.stream,

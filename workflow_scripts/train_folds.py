@@ -4,12 +4,12 @@ from job_support import job
 
 from earmark.corpus.splits import load_folds
 from earmark.evaluation.fold_models import write_part
-from earmark.evaluation.stored import stored_features, stored_material
+from earmark.evaluation.stored import stored_dataset, stored_features
 from earmark.model.training import fit_classifier
 
 with job(snakemake) as (settings, output):
     given, part = snakemake.input, (int(snakemake.wildcards.part), int(snakemake.wildcards.parts))
     copies = stored_features(given.features, settings.packing)
-    dataset = stored_material(given.manifest, copies)
+    dataset = stored_dataset(given.manifest, copies)
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
     write_part(output.models, dataset, folds, part, partial(fit_classifier, settings.spec))

@@ -101,7 +101,7 @@ class _Forked(Workers):
     def __init__(
         self, shared: Iterable[object], count: int, patience: float, stack: ExitStack
     ) -> None:
-        self._courier = SharedPickler(shared, slots=2 * _AHEAD * count)
+        self._pickler = SharedPickler(shared, slots=2 * _AHEAD * count)
         self._count, self._patience, self._stack = count, patience, stack
         self._pool: ProcessPoolExecutor | None = None
 
@@ -121,9 +121,9 @@ class _Forked(Workers):
             yield job[0], result
 
         def submit(some: list[tuple[Tag, Item | None]]) -> tuple[list[Tag], Future[list[Any]]]:
-            parcel = self._courier.pack((work, [item for _, item in some]))
-            future = pool.submit(_do_all, parcel)
-            future.add_done_callback(lambda _: self._courier.release(parcel))
+            message = self._pickler.pack((work, [item for _, item in some]))
+            future = pool.submit(_do_all, message)
+            future.add_done_callback(lambda _: self._pickler.release(message))
             return [tag for tag, _ in some], future
 
         try:
@@ -140,7 +140,7 @@ class _Forked(Workers):
             return self._pool
         context = multiprocessing.get_context("fork")
         try:
-            self._pool = ProcessPoolExecutor(self._count, context, _adopt, (self._courier,))
+            self._pool = ProcessPoolExecutor(self._count, context, _adopt, (self._pickler,))
         except (OSError, NotImplementedError):  # some containers have no semaphores
             self._patience = float("inf")
             return None
@@ -186,10 +186,10 @@ def _batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     yield batch
 
 
-_couriers: list[SharedPickler] = []  # in a worker, its parent's
+_picklers: list[SharedPickler] = []  # in a worker, its parent's
 
 
-def _adopt(courier: SharedPickler) -> None:
+def _adopt(pickler: SharedPickler) -> None:
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -200,7 +200,7 @@ def _adopt(courier: SharedPickler) -> None:
             pass  # it was sent to the whole group, and the parent may want to finish
         os._exit(1)
 
-    _couriers[:] = [courier]
+    _picklers[:] = [pickler]
     os.environ[THREADS_VARIABLE] = "1"
     for watch in (die_with_parent, die_when_told):
         threading.Thread(target=watch, daemon=True).start()
@@ -210,6 +210,6 @@ def _do(work: Callable[[Item], Any], item: Item | None) -> Any:
     return None if item is None else work(item)
 
 
-def _do_all(parcel: Payload) -> list[Any]:
-    work, items = _couriers[0].unpack(parcel)
+def _do_all(message: Payload) -> list[Any]:
+    work, items = _picklers[0].unpack(message)
     return [_do(work, item) for item in items]

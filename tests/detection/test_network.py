@@ -179,7 +179,7 @@ def test_scenes_for_training_and_for_the_check_share_no_source(tmp_path):
             mixer = side.mixer
             return [
                 {group_of[clip.tobytes()] for clip in (*mixer.clips["whistle"], *mixer.others)},
-                {stretch.tobytes() for noise in mixer.noises for stretch in noise.stretches},
+                {stretch.tobytes() for noise in mixer.noises for stretch in noise.segments},
                 {sound.tobytes() for sound in (*mixer.distractors, *mixer.surroundings)},
                 {excerpt.scene.signal.tobytes() for excerpt in side.excerpts},
             ]

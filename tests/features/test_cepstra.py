@@ -6,7 +6,7 @@ from gammatone import filters
 from scipy.fft import dct
 from scipy.signal import sosfilt
 
-from earmark.features.cepstra import side_by_side
+from earmark.features.cepstra import all_frames
 from earmark.features.gammatone import centre_frequencies, cochleagram
 from earmark.features.settings import FrontEnd
 from earmark.features.stft import magnitudes
@@ -14,7 +14,7 @@ from earmark.features.vad import active_frames
 
 FRONT_END = FrontEnd()
 SIGNAL = np.concatenate([made.take(kind, 3) for kind in ("whistle", "hiss", "hum", "knock")])
-FOUND = side_by_side(SIGNAL, magnitudes(SIGNAL, 512, 128), FRONT_END)
+FOUND = all_frames(SIGNAL, FRONT_END)
 
 
 def with_deltas(static):

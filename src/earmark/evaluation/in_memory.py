@@ -15,7 +15,7 @@ from earmark.model.model import Model
 
 def write_fold_scores(
     folder: Path,
-    material: Dataset,
+    dataset: Dataset,
     split: Folds,
     part: tuple[int, int],
     untrained: Callable[[], System],
@@ -24,7 +24,7 @@ def write_fold_scores(
     """Train each fold of this job once, and keep its scores in each of the conditions `tests`."""
     folder.mkdir()
     for stem, fold in folds_of_part(split.folds, part):
-        model = Model(untrained().fit_dataset(material.subset(fold.train)))
+        model = Model(untrained().fit_dataset(dataset.subset(fold.train)))
         scores = {
             test: score_clips(model, features, fold.test, split.trained.classes)
             for test, features in tests.items()

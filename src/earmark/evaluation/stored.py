@@ -1,4 +1,4 @@
-"""Features and training material from a study's files."""
+"""Features and datasets from a study's files."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ def stored_features(files: Sequence[str], packing: Mapping[str, Any] | None) -> 
     return [Unpacked(file, packing["kind"], front_end) for file in files]
 
 
-def stored_material(
+def stored_dataset(
     manifest: str,
     copies: Sequence[Clips],
     audio: str | None = None,

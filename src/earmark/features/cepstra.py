@@ -10,8 +10,9 @@ from earmark.features.vad import active_frames
 from earmark.storage.fixed_point import from_fixed_point, to_fixed_point
 
 
-def side_by_side(signal: Signal, spectra: Array, front_end: FrontEnd) -> Array:
+def all_frames(signal: Signal, front_end: FrontEnd) -> Array:
     """Shaped (frames, 72): MFCCs with their deltas, then GFCCs with theirs."""
+    spectra = magnitudes(signal, front_end.frame, front_end.hop)
     return _with_deltas(_static(signal, spectra, front_end), front_end)
 
 

@@ -18,32 +18,34 @@ def extract(signal: Signal, front_end: FrontEnd) -> Array:
 
 
 def describe(signal: Signal) -> Array:
-    heard = find_foreground(signal)
-    levels = np.log(heard.powers + 1e-5 * heard.reference)
-    excess_levels = np.log(heard.excess + 3e-3 * (heard.loudness @ heard.excess).max())
+    foreground = find_foreground(signal)
+    levels = np.log(foreground.powers + 1e-5 * foreground.reference)
+    excess_levels = np.log(
+        foreground.excess + 3e-3 * (foreground.loudness @ foreground.excess).max()
+    )
     parts = [
-        *_timbre(heard, levels),
-        *band_modulation(heard),
-        *roughness(signal, heard),
-        *envelope(heard),
+        *_timbre(foreground, levels),
+        *band_modulation(foreground),
+        *roughness(signal, foreground),
+        *envelope(foreground),
         comodulation(levels),
-        *harmonicity(heard, excess_levels @ cosine_basis(BANDS, 14)),
+        *harmonicity(foreground, excess_levels @ cosine_basis(BANDS, 14)),
     ]
     return np.concatenate(parts, axis=None, dtype=np.float32)
 
 
-def _timbre(heard: Foreground, levels: Array) -> list[Array]:
+def _timbre(foreground: Foreground, levels: Array) -> list[Array]:
     """Cepstra of the salient frames, the excess's spectrum, and each region's dynamic range."""
     cepstra = levels @ cosine_basis(BANDS, 20)
-    mean, spread = mean_and_spread(cepstra, heard.salience)
-    speed = np.sqrt(heard.salience @ deltas(cepstra, 2) ** 2)
-    spectra = np.array([heard.loudness @ heard.excess, heard.excess.max(axis=0)])
-    ranked = np.log(heard.spread + 1e-5 * heard.reference) @ regions(BANDS, 12)
+    mean, spread = mean_and_spread(cepstra, foreground.salience)
+    speed = np.sqrt(foreground.salience @ deltas(cepstra, 2) ** 2)
+    spectra = np.array([foreground.loudness @ foreground.excess, foreground.excess.max(axis=0)])
+    ranked = np.log(foreground.spread + 1e-5 * foreground.reference) @ regions(BANDS, 12)
     return [
         mean,
         np.log(spread + 0.05),
         np.log(speed + 0.01),
         (spectra / spectra.max(axis=1, keepdims=True)) ** 0.25 @ regions(BANDS, 24),
         np.log(np.diff(ranked, axis=0) + 0.1),
-        np.sqrt(heard.salience @ heard.contrast @ regions(BANDS, 12)),
+        np.sqrt(foreground.salience @ foreground.contrast @ regions(BANDS, 12)),
     ]

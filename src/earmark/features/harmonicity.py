@@ -38,11 +38,11 @@ def _outline(spectra: Array) -> Array:
     return np.asarray(spectra @ regions(_BINS, _KNOTS) @ _between_knots())
 
 
-def harmonicity(heard: Foreground, cepstra: Array) -> list[Array]:
+def harmonicity(foreground: Foreground, cepstra: Array) -> list[Array]:
     """Statistics of the partials and the pitch, and the mean of `cepstra` where it is voiced."""
-    spectra = np.ascontiguousarray(heard.spectra[::_STRIDE])
-    weights = unit_sum(heard.loudness[::_STRIDE])
-    outline = _outline(spectra) + 1e-3 * heard.reference**0.5
+    spectra = np.ascontiguousarray(foreground.spectra[::_STRIDE])
+    weights = unit_sum(foreground.loudness[::_STRIDE])
+    outline = _outline(spectra) + 1e-3 * foreground.reference**0.5
     detail = spectra / outline
     detail -= _outline(detail)
     background = _outline(quantiles(spectra[:: max(1, len(spectra) // 40)], (0.3,)))
@@ -55,7 +55,7 @@ def harmonicity(heard: Foreground, cepstra: Array) -> list[Array]:
     strong_pitch, _ = _pitch(strong, weights)
     whitened_pitch, voiced = _pitch(whitened, weights)
 
-    by_region = unit_sum(np.sqrt(heard.excess[::_STRIDE] @ regions(BANDS, _REGIONS)))
+    by_region = unit_sum(np.sqrt(foreground.excess[::_STRIDE] @ regions(BANDS, _REGIONS)))
     partials = _partials(detail, (by_region + weights[:, None]) / 2)
     return [*partials, *strong_pitch, *whitened_pitch, voiced @ cepstra[::_STRIDE]]
 

@@ -24,12 +24,12 @@ _LONGEST_PERIOD = 160  # frames
 _AROUND_PEAK = np.array([-48, -24, -12, -6, -3, 3, 6, 12, 24, 48])  # frames
 
 
-def band_modulation(heard: Foreground) -> list[Array]:
+def band_modulation(foreground: Foreground) -> list[Array]:
     """By region and rate: how far levels move, how much together, and how abruptly."""
     # The log shows faint detail, and the root of the excess is what survives noise.
-    logs = np.log(heard.powers + 1e-4 * heard.reference)
-    roots = np.sqrt(np.sqrt(heard.excess / heard.excess.max()))
-    table = np.column_stack([logs, roots, heard.loudness + 1 / len(logs)])
+    logs = np.log(foreground.powers + 1e-4 * foreground.reference)
+    roots = np.sqrt(np.sqrt(foreground.excess / foreground.excess.max()))
+    table = np.column_stack([logs, roots, foreground.loudness + 1 / len(logs)])
     pooling = regions(BANDS, _REGIONS)
     moments = []
     for _ in range(_OCTAVES):
@@ -51,13 +51,13 @@ def band_modulation(heard: Foreground) -> list[Array]:
     return [np.log(apart), np.log(together / apart), skew[::2], sparseness[::2]]
 
 
-def roughness(signal: Signal, heard: Foreground) -> list[Array]:
+def roughness(signal: Signal, foreground: Foreground) -> list[Array]:
     """Spread, skew and kurtosis of the fluctuations above about 20 Hz, by region."""
     spectra = magnitudes(signal, _SHORT_FRAME, _SHORT_HOP)
     powers = spectra**2 @ mel_filters(_SHORT_FRAME, _REGIONS, 100.0, 7800.0)
     levels = np.log(powers + (1e-4 * mean_frame(powers).max() + TINY))
     centres = np.arange(len(levels)) * _SHORT_HOP + (_SHORT_FRAME - FRAME + HOP) // 2
-    weights = heard.loudness.take(centres // HOP, mode="clip")
+    weights = foreground.loudness.take(centres // HOP, mode="clip")
     parts = []
     for _ in range(3):
         slower = smooth(levels)
@@ -70,15 +70,15 @@ def roughness(signal: Signal, heard: Foreground) -> list[Array]:
     return parts
 
 
-def envelope(heard: Foreground) -> list[Array]:
+def envelope(foreground: Foreground) -> list[Array]:
     """How the overall level is distributed, how it repeats, and its shape around the peak."""
     parts = []
-    amplitude = np.sqrt(heard.powers.sum(axis=1))
-    for level in (heard.loudness, amplitude, np.sqrt(heard.salience)):
+    amplitude = np.sqrt(foreground.powers.sum(axis=1))
+    for level in (foreground.loudness, amplitude, np.sqrt(foreground.salience)):
         level = level / level.max()
         parts.append(np.sqrt(quantiles(level, (0.1, 0.3, 0.5, 0.7, 0.9))))
-        parts.append(weighted_quantiles(level, heard.loudness, (0.2, 0.5, 0.8)))
-    level = smooth(heard.loudness)
+        parts.append(weighted_quantiles(level, foreground.loudness, (0.2, 0.5, 0.8)))
+    level = smooth(foreground.loudness)
     level /= level.max()
     around = np.sqrt(level.take(level.argmax() + _AROUND_PEAK, mode="clip"))
     return [*parts, around, *_rhythm(level)]

@@ -15,12 +15,12 @@ _MAX_DRAWS = 100
 
 
 class Noise:
-    """The stretches of one kind of noise that excerpts may come from."""
+    """The segments of one kind of noise that excerpts may come from."""
 
-    def __init__(self, stretches: Sequence[Signal]) -> None:
-        self.stretches = list(stretches)
-        self._powers = [power(stretch) for stretch in self.stretches]
-        lengths = np.array([len(stretch) for stretch in self.stretches])
+    def __init__(self, segments: Sequence[Signal]) -> None:
+        self.segments = list(segments)
+        self._powers = [power(segment) for segment in self.segments]
+        lengths = np.array([len(segment) for segment in self.segments])
         self._shares = np.cumsum(lengths) / lengths.sum()
 
     @classmethod
@@ -29,15 +29,15 @@ class Noise:
         return cls([np.array_split(whole, 2)[side == "test"] for whole in recordings])
 
     def excerpt(self, length: int, rng: np.random.Generator) -> Signal:
-        """A random excerpt that is not silent; a stretch that is too short repeats."""
+        """A random excerpt that is not silent; a segment that is too short repeats."""
         for _ in range(_MAX_DRAWS):
             index = int(np.searchsorted(self._shares, rng.random()))
-            stretch = self.stretches[index]
-            if length <= len(stretch):
-                start = rng.integers(len(stretch) - length + 1)
-                excerpt = stretch[start : start + length]
+            segment = self.segments[index]
+            if length <= len(segment):
+                start = rng.integers(len(segment) - length + 1)
+                excerpt = segment[start : start + length]
             else:
-                excerpt = np.resize(np.roll(stretch, rng.integers(len(stretch))), length)
+                excerpt = np.resize(np.roll(segment, rng.integers(len(segment))), length)
             if power(excerpt) > _SILENT * self._powers[index]:
                 return excerpt
         raise EarmarkError("a noise recording is mostly silent. Cut the silence out of it.")

@@ -46,12 +46,12 @@ class Renderer:
 
         With `whole`, this side gets all of the noise, which the other must then never hear.
         """
-        stretches = None
+        segments = None
         if noise:
-            stretches = Noise(Ragged(noise[0])) if whole else Noise.for_side(Ragged(noise[0]), side)
+            segments = Noise(Ragged(noise[0])) if whole else Noise.for_side(Ragged(noise[0]), side)
         arrays = dict(np.load(room[0])) if room else {}
         rt60s = [float(rt60) for rt60 in arrays.pop("rt60", [])]
-        return cls(Condition.parse(name), side, seed, stretches, list(arrays.values()), rt60s)
+        return cls(Condition.parse(name), side, seed, segments, list(arrays.values()), rt60s)
 
     def __call__(self, signal: Signal, clip_hash: str) -> Rendered:
         rng = generator(self.seed, clip_hash, self.condition.name, self.side)

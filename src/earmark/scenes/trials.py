@@ -54,7 +54,7 @@ def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
     blocks = in_room()
     if renderer.noise:
         level = _event_power(in_room(), recording.events) * 10 ** (-condition.snr_db / 10)
-        segment = renderer.noise.stretches[rng.integers(len(renderer.noise.stretches))]
+        segment = renderer.noise.segments[rng.integers(len(renderer.noise.segments))]
         loop = segment * np.float32(np.sqrt(level / power(segment)))
         blocks = _plus_noise(blocks, loop, int(rng.integers(len(loop))))
     name = f"{recording.path}@{recording.start:g}" if recording.start else recording.path
@@ -109,7 +109,7 @@ class SceneMaker:
         assert self.renderer.noise is not None
         return [
             (place, segment)
-            for place, whole in enumerate(self.renderer.noise.stretches, 1)
+            for place, whole in enumerate(self.renderer.noise.segments, 1)
             for segment in np.array_split(whole, -(-len(whole) // _LONGEST_SEGMENT))
         ]
 

@@ -60,14 +60,14 @@ def initial_weights(inputs: int, outputs: int, rng: np.random.Generator) -> list
     return [array.astype(np.float32) for array in weights]
 
 
-def forward(weights: Sequence[Any], heard: Any, convolve: Convolve, maximum: Any) -> Any:
+def forward(weights: Sequence[Any], activations: Any, convolve: Convolve, maximum: Any) -> Any:
     """Logits shaped (..., time / HOPS_A_FRAME, outputs), in the array library of the last two."""
     for number, layer in enumerate(_HIDDEN):
-        found, skipped = convolve(number, layer, heard, weights[2 * number])
-        heard = maximum(found + weights[2 * number + 1], 0)
+        found, skipped = convolve(number, layer, activations, weights[2 * number])
+        activations = maximum(found + weights[2 * number + 1], 0)
         if layer.skip is not None:
-            heard = heard + skipped
-    return (heard @ weights[-2][0, 0] + weights[-1])[..., 0, :]
+            activations = activations + skipped
+    return (activations @ weights[-2][0, 0] + weights[-1])[..., 0, :]
 
 
 class StreamingNetwork:
@@ -77,18 +77,18 @@ class StreamingNetwork:
         self._weights = weights
         self._histories: dict[int, Array] = {}
 
-    def __call__(self, heard: Array) -> Array:
+    def __call__(self, activations: Array) -> Array:
         """From levels (steps, hops, BANDS, inputs) to logits (steps, frames, outputs)."""
-        return np.asarray(forward(self._weights, heard, self._convolve, np.maximum))
+        return np.asarray(forward(self._weights, activations, self._convolve, np.maximum))
 
     def _convolve(
-        self, number: int, layer: Layer, heard: Array, kernel: Array
+        self, number: int, layer: Layer, activations: Array, kernel: Array
     ) -> tuple[Array, Array]:
-        steps, frames, bands, channels = heard.shape
+        steps, frames, bands, channels = activations.shape
         past, edge = layer.history, layer.band_padding
         padded = np.zeros((past + steps * frames, bands + 2 * edge, channels), np.float32)
         padded[:past] = self._histories.get(number, 0)
-        padded[past:, edge : edge + bands] = heard.reshape(-1, bands, channels)
+        padded[past:, edge : edge + bands] = activations.reshape(-1, bands, channels)
         self._histories[number] = padded[len(padded) - past :]
 
         row, band, value = padded.strides

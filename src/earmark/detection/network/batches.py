@@ -27,7 +27,7 @@ class Example(NamedTuple):
     powers: Array  # (hops, BANDS)
     floors: Array  # (steps, BANDS)
     peaks: Array  # (steps, 1)
-    wanted: Array  # (hops, 2 * classes): each class's cores, then its whole events
+    targets: Array  # (hops, 2 * classes): each class's cores, then its whole events
     weights: Array  # (hops,)
 
 
@@ -35,7 +35,7 @@ def example_of(scene: Scene, classes: Sequence[str], hop: int) -> Example:
     signal = np.pad(scene.signal.astype(np.float32), (0, -len(scene.signal) % STEP), "reflect")
     powers, floors, peaks = BandMeter(mel_bank(), hop).measure(signal)
     powers = powers.reshape(-1, BANDS)
-    wanted, weights = np.zeros((len(powers), 2 * len(classes)), bool), np.ones(len(powers))
+    targets, weights = np.zeros((len(powers), 2 * len(classes)), bool), np.ones(len(powers))
 
     def hops(onset: float, offset: float) -> slice:
         first = round(onset * SAMPLE_RATE / hop)
@@ -44,14 +44,14 @@ def example_of(scene: Scene, classes: Sequence[str], hop: int) -> Example:
     for onset, offset, _ in scene.unsure:
         weights[hops(onset, offset)] = 0
     for onset, offset, label in scene.events:
-        wanted[hops(*core_of(onset, offset)), classes.index(label)] = True
-        wanted[hops(onset, offset), len(classes) + classes.index(label)] = True
+        targets[hops(*core_of(onset, offset)), classes.index(label)] = True
+        targets[hops(onset, offset), len(classes) + classes.index(label)] = True
         weights[hops(onset, offset)] = 1
-    edges = np.diff(wanted[:, : len(classes)], axis=0, prepend=False).any(axis=1)
+    edges = np.diff(targets[:, : len(classes)], axis=0, prepend=False).any(axis=1)
     reach = _EDGE_SAMPLES // hop
-    nearness = np.convolve(edges, np.hanning(2 * reach + 1))[reach:][: len(wanted)]
+    nearness = np.convolve(edges, np.hanning(2 * reach + 1))[reach:][: len(targets)]
     weights *= 1 + _EDGE_WEIGHT * np.minimum(nearness, 2)
-    return Example(powers, floors[:, 0], peaks[:, 0], wanted, weights.astype(np.float32))
+    return Example(powers, floors[:, 0], peaks[:, 0], targets, weights.astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -59,22 +59,22 @@ class Batches:
     recorded: Sequence[Example]
     mixed: Sequence[Example]  # with events
     backgrounds: Sequence[Example]  # without
-    recorded_share: float  # of the crops
+    recorded_fraction: float  # of the crops
     speed_range: float
 
     def draw(self, rng: Random) -> tuple[Array, Array, Array]:
-        """Levels, wanted outputs and their weights."""
+        """Levels, targets and their weights."""
         crops = [self._any_crop(rng) for _ in range(_CROPS)]
         for index in np.flatnonzero(rng.random(_CROPS) < 0.5):
             background = self.backgrounds[int(rng.integers(len(self.backgrounds)))]
             crops[index] = _over(crops[index], self._crop(background, rng), rng)
-        powers, floors, peaks, wanted, weights = map(np.stack, zip(*crops, strict=True))
-        heard = levels(powers, floors, peaks)
-        for crop in heard:
+        powers, floors, peaks, targets, weights = map(np.stack, zip(*crops, strict=True))
+        inputs = levels(powers, floors, peaks)
+        for crop in inputs:
             first = rng.integers(BANDS)
             crop[:, first : first + rng.integers(_WIDEST_MASK)] = 0
-        by_frame = wanted.reshape(_CROPS, -1, HOPS_A_FRAME, wanted.shape[-1])
-        return heard, by_frame.mean(axis=2, dtype=np.float32), weights[:, ::HOPS_A_FRAME, None]
+        by_frame = targets.reshape(_CROPS, -1, HOPS_A_FRAME, targets.shape[-1])
+        return inputs, by_frame.mean(axis=2, dtype=np.float32), weights[:, ::HOPS_A_FRAME, None]
 
     @cached_property
     def _recorded_ends(self) -> Array:
@@ -87,14 +87,14 @@ class Batches:
             [
                 (index, hop, target)
                 for index, one in enumerate(self.recorded)
-                for hop, target in np.argwhere(np.diff(one.wanted, axis=0, prepend=False))
+                for hop, target in np.argwhere(np.diff(one.targets, axis=0, prepend=False))
             ]
         ).reshape(-1, 3)
-        targets = starts[:, 2].astype(int)
-        return starts[:, :2], np.cumsum(np.bincount(targets)[targets] ** -0.5)
+        outputs = starts[:, 2].astype(int)
+        return starts[:, :2], np.cumsum(np.bincount(outputs)[outputs] ** -0.5)
 
     def _any_crop(self, rng: Random) -> Example:
-        if rng.random() >= self.recorded_share:
+        if rng.random() >= self.recorded_fraction:
             scenes = self.mixed if self.mixed and rng.random() < 0.8 else self.backgrounds
             return self._crop(scenes[int(rng.integers(len(scenes)))], rng)
         places, totals = self._recorded_events
@@ -121,7 +121,7 @@ class Batches:
         gains = np.exp(np.interp(range(BANDS), np.linspace(0, BANDS, 6), rng.normal(0, 0.5, 6)))
         change = np.maximum(1 - np.abs(sources - np.arange(BANDS)[:, None]), 0) * gains
         powers, floors = np.array([whole.powers[hops], whole.floors[steps]]) @ change.astype("f")
-        return Example(powers, floors, whole.peaks[steps], whole.wanted[hops], weights)
+        return Example(powers, floors, whole.peaks[steps], whole.targets[hops], weights)
 
 
 def _over(front: Example, back: Example, rng: Random) -> Example:

@@ -118,7 +118,7 @@ class Network(Finder):
         targets = np.array([proposal.target])
         if self.classifier and features is not None:
             (second_score,) = verifier.classifier_scores(self.classifier, [features], targets)
-            cues[verifier.OPINION] = second_score
+            cues[verifier.CLASSIFIER_CUE] = second_score
         return float(verifier.probabilities(cues[None], targets, self.coefficients)[0])
 
     def learned(self) -> dict[str, Array]:

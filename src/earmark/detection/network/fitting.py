@@ -16,29 +16,29 @@ from earmark.parallel import usable_threads
 
 _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.05
-_WARM_UP_SHARE = 0.05
+_WARM_UP_FRACTION = 0.05
 
 # JAX's sums depend on how many threads share them, and a model must not depend on the core count.
 os.environ.setdefault("PJRT_NPROC", "2")
 
 
-def convolve(number: int, layer: Layer, heard: Any, kernel: Any) -> tuple[Any, Any]:
+def convolve(number: int, layer: Layer, inputs: Any, kernel: Any) -> tuple[Any, Any]:
     found = jax.lax.conv_general_dilated(
-        heard,
+        inputs,
         kernel,
         (layer.frame_stride, layer.band_stride),
         ((layer.history, 0), (layer.band_padding, layer.band_padding)),
         rhs_dilation=(layer.dilation, 1),
         dimension_numbers=("NHWC", "HWIO", "NHWC"),
     )
-    skipped = jnp.pad(heard, ((0, 0), (layer.skip or 0, 0), (0, 0), (0, 0)))[:, : heard.shape[1]]
+    skipped = jnp.pad(inputs, ((0, 0), (layer.skip or 0, 0), (0, 0), (0, 0)))[:, : inputs.shape[1]]
     return found, skipped
 
 
-def _loss(weights: Any, heard: Any, wanted: Any, counted: Any) -> Any:
-    logits = forward(weights, heard, convolve, jnp.maximum)[:, DELAY:]
-    misfit = optax.sigmoid_binary_cross_entropy(logits, wanted[:, :-DELAY])
-    return (misfit * counted[:, :-DELAY]).mean()
+def _loss(weights: Any, inputs: Any, targets: Any, loss_weights: Any) -> Any:
+    logits = forward(weights, inputs, convolve, jnp.maximum)[:, DELAY:]
+    losses = optax.sigmoid_binary_cross_entropy(logits, targets[:, :-DELAY])
+    return (losses * loss_weights[:, :-DELAY]).mean()
 
 
 _OPTIMISER = optax.chain(
@@ -59,9 +59,9 @@ def _step(weights: Any, state: Any, rate: Any, halves: Any) -> tuple[Any, Any]:
 def fit(
     weights: list[Array], batches: Iterable[tuple[Array, Array, Array]], steps: int, pace: float
 ) -> list[Array]:
-    """AdamW with cosine decay. A batch is levels, the wanted outputs, and how much each counts."""
-    shares = (np.arange(steps) + 0.5) / steps
-    schedule = np.minimum(shares / _WARM_UP_SHARE, np.cos(np.pi / 2 * shares) ** 2)
+    """AdamW with cosine decay. A batch is levels, the targets, and how much each counts."""
+    progress = (np.arange(steps) + 0.5) / steps
+    schedule = np.minimum(progress / _WARM_UP_FRACTION, np.cos(np.pi / 2 * progress) ** 2)
     rates = (pace * _LEARNING_RATE * schedule).astype(np.float32)
     weights = jax.device_put(weights, jax.devices("cpu")[0])
     state = _OPTIMISER.init(weights)

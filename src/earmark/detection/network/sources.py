@@ -40,7 +40,7 @@ class Sources:
     events: int  # clips and annotated events, of all classes
     durations: list[list[float]]  # by class, of a sample of them, in seconds
     gaps: list[float]  # seconds between annotated events of one class
-    recorded_share: float  # the fraction of the events that lie in annotated recordings
+    recorded_fraction: float  # the fraction of the events that lie in annotated recordings
     training: Side
     held: Side
     everything: Mixer
@@ -107,7 +107,7 @@ def _split_noises(
     noises: Sequence[Noise], rng: np.random.Generator
 ) -> tuple[list[Noise], list[Noise]]:
     """The training and the held-out noises: by recording if there are enough, or else by time."""
-    segments = [segment for noise in noises for segment in noise.stretches]
+    segments = [segment for noise in noises for segment in noise.segments]
     if len(segments) >= _HELD_ONE_IN:
         held = rng.permutation(len(segments)) % _HELD_ONE_IN == 0
         return (

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from earmark.arrays import Array
 from earmark.detection.network.logits import sigmoid
-from earmark.detection.network.verifier import CUES, OPINION
+from earmark.detection.network.verifier import CLASSIFIER_CUE, CUES
 
 # A column for each of CUES. The second row is for the network alone.
 _PRIOR_MEANS = np.array([[0.9, -2.0, 2.5, -0.3], [1.3, -2.0, 0.0, -0.3]])
@@ -22,7 +22,7 @@ def fit_cue_weights(
     `network_only` leaves out the classifier. Class offsets are shrunk towards a common one.
     """
     design = np.column_stack([cues, np.ones(len(cues)), np.eye(classes)[targets]])
-    design[:, OPINION] *= not network_only
+    design[:, CLASSIFIER_CUE] *= not network_only
     means = np.r_[_PRIOR_MEANS[int(network_only)], np.zeros(1 + classes)]
     precisions = np.r_[
         _PRIOR_PRECISIONS, _OFFSET_PRECISION, np.full(classes, _CLASS_OFFSET_PRECISION)

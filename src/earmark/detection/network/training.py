@@ -26,7 +26,7 @@ from earmark.seeds import generator
 # clips get more, since each must be mixed into its own share of the scenes.
 _STEPS, _FINAL_STEPS, _FINAL_PACE = 1300, 250, 0.25
 _NETWORK_SCENES, _CLASSIFIER_SCENES, _HELD_SCENES = 450, 1800, 300
-_MOVED_SECONDS, _MOST_MOVED = 3000, 260  # of annotated recordings, heard again in other places
+_MOVED_SECONDS, _MOST_MOVED = 3000, 260  # of annotated recordings, labelled again in other places
 _ENOUGH_EVENTS, _LEAST_SHARE = 150, 0.45
 _MOST_FOR_CLASSES = 1.5
 _UNEVENTFUL_SHARE = 0.7  # of scenes, for one class: false proposals vary far more than true ones
@@ -62,27 +62,27 @@ class Trainer:
         batches = self._batches(training, "training", _NETWORK_SCENES)
         progress(1, _STAGES)
         weights = initial_weights(LEVELS, 2 * len(self._classes), generator(self._seed, "weights"))
-        weights = self._descend(weights, batches, "training", _STEPS, 1.0)
+        weights = self._fit_network(weights, batches, "training", _STEPS, 1.0)
         progress(2, _STAGES)
 
-        listener = ProposalLabeller(
+        labeller = ProposalLabeller(
             self._classes, FrameNetwork(bank, weights, self._timing), describe
         )
-        heard = [
-            *self._hear_recorded(listener, training, checking=False),
-            *self._hear_moved(listener, training),
-            *self._hear_mixed(listener, training, _CLASSIFIER_SCENES, checking=False),
+        labelled = [
+            *self._label_recorded(labeller, training, checking=False),
+            *self._label_moved(labeller, training),
+            *self._label_mixed(labeller, training, _CLASSIFIER_SCENES, checking=False),
         ]
         progress(3, _STAGES)
-        recorded = self._hear_recorded(listener, held, checking=True)
-        mixed = self._hear_mixed(listener, held, _HELD_SCENES, checking=True)
+        recorded = self._label_recorded(labeller, held, checking=True)
+        mixed = self._label_mixed(labeller, held, _HELD_SCENES, checking=True)
         coefficients, checks = HeldOut(self._classes, recorded, mixed, held.mixer.clips).check(
-            self._classifier(heard), self._timing, everything.clips.keys()
+            self._classifier(labelled), self._timing, everything.clips.keys()
         )
         progress(4, _STAGES)
 
-        needed = coefficients[verifier.OPINION] != 0
-        classifier = self._classifier([*heard, *recorded, *mixed]) if needed else None
+        needed = coefficients[verifier.CLASSIFIER_CUE] != 0
+        classifier = self._classifier([*labelled, *recorded, *mixed]) if needed else None
         rest = self._batches(Side(everything, held.excerpts), "all", _HELD_SCENES)
         batches = replace(
             batches,
@@ -90,7 +90,7 @@ class Trainer:
             mixed=[*batches.mixed, *rest.mixed],
             backgrounds=[*batches.backgrounds, *rest.backgrounds],
         )
-        weights = self._descend(weights, batches, "all", _FINAL_STEPS, _FINAL_PACE)
+        weights = self._fit_network(weights, batches, "all", _FINAL_STEPS, _FINAL_PACE)
         progress(_STAGES, _STAGES)
         return Trained(FrameNetwork(bank, weights, self._timing), classifier, coefficients, checks)
 
@@ -109,8 +109,8 @@ class Trainer:
             return list(self._draws(example, count, name, "events" if eventful else "backgrounds"))
 
         share = 0.0
-        if side.excerpts:  # each kind of material gets a fair part of the steps, however small
-            share = min(max(self._sources.recorded_share, 0.2), 0.7) if side.mixer.clips else 0.9
+        if side.excerpts:  # each kind of data gets a fair part of the steps, however small
+            share = min(max(self._sources.recorded_fraction, 0.2), 0.7) if side.mixer.clips else 0.9
         return Batches(
             [example_of(one.scene, self._classes, self._timing.hop) for one in side.excerpts],
             mixed(scenes * bool(side.mixer.clips), eventful=True),
@@ -119,46 +119,46 @@ class Trainer:
             side.mixer.speed_range,
         )
 
-    def _descend(
+    def _fit_network(
         self, weights: list[Array], batches: Batches, name: str, steps: int, pace: float
     ) -> list[Array]:
         drawn = self._draws(batches.draw, steps, name, "batch")
         return fit(weights, drawn, self._scaled(steps), pace)
 
-    def _hear_mixed(
-        self, listener: ProposalLabeller, side: Side, count: int, checking: bool
+    def _label_mixed(
+        self, labeller: ProposalLabeller, side: Side, count: int, checking: bool
     ) -> list[LabelledScene]:
-        def hear(rng: Random) -> LabelledScene:
+        def label(rng: Random) -> LabelledScene:
             eventful = rng.random() > _UNEVENTFUL_SHARE / max(1, len(side.mixer.clips)) ** 0.7
-            return listener.label(side.mixer.scene(rng, eventful), rng, checking)
+            return labeller.label(side.mixer.scene(rng, eventful), rng, checking)
 
         use = "held" if checking else "training"
-        return list(self._draws(hear, count if side.mixer.clips else count / 10, use, "proposals"))
+        return list(self._draws(label, count if side.mixer.clips else count / 10, use, "proposals"))
 
-    def _hear_recorded(
-        self, listener: ProposalLabeller, side: Side, checking: bool
+    def _label_recorded(
+        self, labeller: ProposalLabeller, side: Side, checking: bool
     ) -> list[LabelledScene]:
-        def hear(number: int) -> LabelledScene:
+        def label(number: int) -> LabelledScene:
             scene, stands_for = side.excerpts[number]
-            heard = listener.label(scene, generator(self._seed, "excerpt", number), checking)
-            return heard._replace(stands_for=stands_for)
+            labelled = labeller.label(scene, generator(self._seed, "excerpt", number), checking)
+            return labelled._replace(stands_for=stands_for)
 
-        return list(forked_map(hear, len(side.excerpts)))
+        return list(forked_map(label, len(side.excerpts)))
 
-    def _hear_moved(self, listener: ProposalLabeller, side: Side) -> list[LabelledScene]:
+    def _label_moved(self, labeller: ProposalLabeller, side: Side) -> list[LabelledScene]:
         """The network hardly errs on its own recordings, so they are disguised to find errors."""
 
-        def hear(rng: Random) -> LabelledScene:
+        def label(rng: Random) -> LabelledScene:
             excerpt = side.excerpts[int(rng.integers(len(side.excerpts)))]
-            return listener.label(side.mixer.moved(excerpt.scene, rng), rng)
+            return labeller.label(side.mixer.moved(excerpt.scene, rng), rng)
 
         if not side.excerpts:
             return []
         seconds = np.mean([excerpt.scene.seconds for excerpt in side.excerpts])
-        return list(self._draws(hear, min(_MOST_MOVED, float(_MOVED_SECONDS / seconds)), "moved"))
+        return list(self._draws(label, min(_MOST_MOVED, float(_MOVED_SECONDS / seconds)), "moved"))
 
-    def _classifier(self, heard: Sequence[LabelledScene]) -> Robust | None:
-        rows = [row for one in heard for row in one.rows]
+    def _classifier(self, labelled: Sequence[LabelledScene]) -> Robust | None:
+        rows = [row for one in labelled for row in one.rows]
         if len({row.target for row in rows}) < 2:
             return None
         features, targets = zip(*rows, strict=True)

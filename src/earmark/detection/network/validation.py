@@ -59,7 +59,7 @@ class HeldOut:
         cues = np.reshape(rows, (-1, len(verifier.CUES)))
         if classifier and rows:
             features = [features for *_, features in self._proposals]
-            cues[:, verifier.OPINION] = verifier.classifier_scores(
+            cues[:, verifier.CLASSIFIER_CUE] = verifier.classifier_scores(
                 classifier, features, self._targets
             )
         correct, weights = self._labels_and_weights(cues[:, 0])

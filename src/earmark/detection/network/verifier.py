@@ -16,7 +16,7 @@ from earmark.methods.robust.system import Robust
 
 NO_EVENT = -1  # the classifier's target for background
 CUES = ("network", "rival", "classifier", "brevity")
-OPINION = CUES.index("classifier")
+CLASSIFIER_CUE = CUES.index("classifier")
 _MAX_SAMPLES = 4 * SAMPLE_RATE
 
 Describer = Callable[[Array], Array]
