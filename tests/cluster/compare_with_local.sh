@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the demo study on a Slurm of its own, then locally, and compares the results. The cluster has
 # two nodes of 4 CPUs and 8 GB, and the submitting host claims 64 CPUs. Arguments go to both runs.
-# The cluster lives in a private network namespace, and everything is removed afterwards.
+# The cluster lives in a private network namespace, and everything is removed afterwards, unless
+# KEEP names a folder for the two studies and their logs. A second run with that folder resumes.
 set -euo pipefail
 python=${PYTHON:-$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin/python}
 system_config=/etc/slurm/slurm.conf # the executor plugin drops SLURM_CONF, so it must be here
@@ -14,6 +15,7 @@ done
 [ ! -e $system_config ] || { echo "$system_config exists; use a machine without Slurm set up." >&2; exit 1; }
 
 scratch=$(mktemp -d)
+studies=$(realpath -m "${KEEP:-$scratch}")
 namespace=earmark-$$
 inside() { nsenter --net="/run/netns/$namespace" "$@"; }
 stop() {
@@ -25,7 +27,7 @@ stop() {
 trap stop EXIT
 
 chmod 755 "$scratch"
-mkdir -p "$scratch"/{state,cluster,local} "$(dirname $system_config)"
+mkdir -p "$scratch/state" "$studies"/{cluster,local} "$(dirname $system_config)"
 host=$(hostname -s)
 cat >"$scratch/slurm.conf" <<CONFIG
 ClusterName=earmark
@@ -48,7 +50,7 @@ SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 ReturnToService=2
 JobCompType=jobcomp/filetxt
-JobCompLoc=$scratch/jobs.log
+JobCompLoc=$studies/jobs.log
 EnforcePartLimits=ALL
 NodeName=DEFAULT CPUs=4 RealMemory=7500 State=UNKNOWN
 NodeName=node1 NodeHostname=$host NodeAddr=127.0.0.1 Port=6821
@@ -72,23 +74,23 @@ import snakemake.cli, earmark.cli
 snakemake.cli.available_cpu_count = lambda: 64
 earmark.cli.main()'
 # Slurm refuses a job that fits neither node. It keeps no accounts, so job states come from squeue.
-(cd "$scratch/cluster" && inside "$python" -c "$large_login_node" run "$@" --profile slurm \
+(cd "$studies/cluster" && inside "$python" -c "$large_login_node" run "$@" --profile slurm \
   --slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2 \
   --seconds-between-status-checks 2)
-(cd "$scratch/local" && "$python" -m earmark run "$@")
+(cd "$studies/local" && "$python" -m earmark run "$@")
 
 echo "Submissions, by state, node and CPUs:"
-sed -E 's/.*(JobState=\S+).* (NodeList=\S+).* (ProcCnt=\S+).*/\1 \2 \3/' "$scratch/jobs.log" |
+sed -E 's/.*(JobState=\S+).* (NodeList=\S+).* (ProcCnt=\S+).*/\1 \2 \3/' "$studies/jobs.log" |
   sort | uniq -c
 for node in node1 node2; do
-  grep -q "NodeList=$node " "$scratch/jobs.log" || { echo "No job ran on $node." >&2; exit 1; }
+  grep -q "NodeList=$node " "$studies/jobs.log" || { echo "No job ran on $node." >&2; exit 1; }
 done
-if grep -v JobState=COMPLETED "$scratch/jobs.log"; then
+if grep -v JobState=COMPLETED "$studies/jobs.log"; then
   echo "These submissions failed, which a retry has hidden." >&2
   exit 1
 fi
 
-cd "$scratch/local"
+cd "$studies/local"
 for file in results/*/*/metrics.csv; do
   cmp "$file" "../cluster/$file"
   echo "Equal: $file"
