@@ -16,6 +16,9 @@ dependencies:
   - numpy >=2.0
   - optax >=0.2.4
   - pandas >=2.2
+  - pillow >=10
+  - psutil # joblib loads it if it is found
+  - pydantic >=2.10
   - pyroomacoustics >=0.8
   - pysoundfile >=0.13
   - pyyaml
