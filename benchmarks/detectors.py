@@ -17,7 +17,9 @@ import soundfile
 from run import EARMARK, HERE, script, timed
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.stream import read_whole
+from earmark.audio.decode import open_recording
+from earmark.audio.levels import at_standard_level
+from earmark.audio.stream import mono_blocks
 from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.recordings import Annotation
 from earmark.scoring.events import Candidate, Matching, match_events
@@ -32,7 +34,9 @@ def write_fold(rows, audio, name):
     """A list of 16 kHz WAVs, which both tools read."""
     files = {path: f"{name}-{number}.wav" for number, path in enumerate(rows.path.unique())}
     for path, file in files.items():
-        soundfile.write(file, read_whole(audio / path).clip(-1, 1), SAMPLE_RATE)
+        with open_recording(audio / path) as recording:
+            signal = np.concatenate(list(mono_blocks(recording, dither=False)))
+        soundfile.write(file, at_standard_level(signal - signal.mean()).clip(-1, 1), SAMPLE_RATE)
     rows.assign(path=rows.path.map(files)).drop(columns="fold").to_csv(f"{name}.csv", index=False)
     return list(files.values())
 
