@@ -1,5 +1,6 @@
-# Needs only Python 3.11 to 3.13 and make. `make PYTHON=python3.13` chooses the interpreter.
+# Needs only Python 3.15 and make. `make PYTHON=python3.15` chooses the interpreter.
 PYTHON ?= python3
+NEEDED := $(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -38,12 +39,15 @@ clean-audio: $(INSTALLED)
 	$(BIN)/earmark run clean_audio
 
 pins: $(INSTALLED)
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version $(NEEDED) --no-header --no-annotate \
 		--extra slurm --group dev --output-file envs/requirements.txt pyproject.toml
 
 # Bytecode is compiled now because every workflow job is a new Python process.
-$(INSTALLED): envs/requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+$(INSTALLED): envs/requirements.txt pyproject.toml .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < tuple(map(int, "$(NEEDED)".split("."))))' || { \
+		echo "earmark needs Python $(NEEDED), and $(PYTHON) is older or missing. Install it, then run: make PYTHON=python$(NEEDED)" >&2; \
+		exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement envs/requirements.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .

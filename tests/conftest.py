@@ -1,4 +1,5 @@
 import hashlib
+from concurrent.futures import wait
 
 import made
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 from safetensors.numpy import save_file
 
 import earmark
+from earmark import parallel
 from earmark.features import whisper_weights
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -22,6 +24,24 @@ def model_file(corpus, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.earmark"
     earmark.train(corpus, path, finder="energy")  # tests/detection trains the network
     return path
+
+
+@pytest.fixture
+def batches_sent(monkeypatch):
+    """Two cores, whose worker is waited for, so that even a small job is shared."""
+    sent, send = [], parallel._Pool._sent
+
+    def waiting(pool, *arguments):
+        if not pool._rehearsals:
+            send(pool, *arguments)
+            wait(pool._rehearsals)
+        outcome = send(pool, *arguments)
+        sent.extend(filter(None, [outcome]))
+        return outcome
+
+    monkeypatch.setattr(parallel._Pool, "_sent", waiting)
+    monkeypatch.setenv(parallel.CORES_VARIABLE, "2")
+    return sent
 
 
 @pytest.fixture

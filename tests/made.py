@@ -96,9 +96,22 @@ def manifest(labels, groups=None, folds=None):
     )
 
 
-def earmark(*arguments, cwd=None, ok=True, **options):
+def earmark_after(code):
+    """The command, in a process that first runs `code`. A `preexec_fn` would fork this one."""
+    return [
+        sys.executable,
+        "-P",
+        "-c",
+        f"{code}; import os; os.execv({sys.executable!r}, {EARMARK} + os.sys.argv[1:])",
+    ]
+
+
+INTERRUPTIBLE = earmark_after("import signal; signal.signal(signal.SIGINT, signal.SIG_DFL)")
+
+
+def earmark(*arguments, cwd=None, ok=True, command=EARMARK, **options):
     done = subprocess.run(
-        [*EARMARK, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options
+        [*command, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr

@@ -7,8 +7,6 @@ from earmark.corpus.recordings import save_recordings
 with job(snakemake) as (settings, output):
     path = next((f"{folder}/clips.csv" for folder in snakemake.input.synthetic), settings.path)
     entries = CorpusSource(path, settings.root, **settings.source).entries()
-    manifest, recordings = ingest(
-        entries, output.audio, settings.folds, settings.seed, snakemake.threads
-    )
+    manifest, recordings = ingest(entries, output.audio, settings.folds, settings.seed)
     manifest.save(output.manifest)
     save_recordings(output.recordings, recordings)

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from earmark.errors import EarmarkError
-from earmark.parallel import THREADS_VARIABLE
+from earmark.parallel import CORES_VARIABLE
 from earmark.runner.lock import orphaned
 from earmark.runner.versions import note_versions
 from earmark.storage.atomic import atomic
@@ -30,7 +30,7 @@ def tell_user(message):
 def job(snakemake):
     """Yield the job's settings, and a temporary path for each output. Ends the process."""
     status = 1
-    os.environ[THREADS_VARIABLE] = str(snakemake.threads)
+    os.environ[CORES_VARIABLE] = str(snakemake.threads)
     try:
         with Path(snakemake.log[0]).open("w") as log:
             os.dup2(log.fileno(), 1)

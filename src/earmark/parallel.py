@@ -1,69 +1,79 @@
-"""Work on several cores, with results in order and the same whatever their number."""
+"""Work on several cores, with results in order and the same whatever their number.
 
+Nothing is forked, since a fork copies the locks of FFmpeg's, JAX's and our own threads, but not
+the threads that would release them. Workers are new Pythons, which loky starts without running
+the caller's script again. That takes a while, so this process works too, and never waits for them.
+"""
+
+import mmap
 import multiprocessing
 import os
+import pickle
+import shutil
 import signal
-import sys
+import tempfile
 import threading
 import time
-import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from functools import cache, lru_cache, partial
+from itertools import batched
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
+lazy import cloudpickle
+lazy from joblib.externals.loky import process_executor
 
 from earmark.errors import EarmarkError
-from earmark.pickling import Payload, SharedPickler
 
-THREADS_VARIABLE = "EARMARK_THREADS"
-_MOST_THREADS = 8
-_LEAST_TO_FORK = 4  # items for each worker
-_AHEAD = 4  # tasks for each worker
-_PATIENCE = 0.1  # seconds of work that are done alone, since a small job is not worth a fork
+CORES_VARIABLE = "EARMARK_THREADS"
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+_MAX_CORES = 8
+_AHEAD = 4  # batches for each core, whose results wait their turn
+_QUEUED = 2  # batches for each worker
+_MAX_BATCH = 8
+_ALIGNMENT = 64
 
-Tag = TypeVar("Tag")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def usable_threads() -> int:
+def usable_cores() -> int:
     """What a workflow's job was given, or else the cores that this process may run on."""
-    if given := os.environ.get(THREADS_VARIABLE):
+    if given := os.environ.get(CORES_VARIABLE):
         return int(given)
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(os.process_cpu_count() or 1, _MAX_CORES)
 
 
-def ordered_map(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+def thread_map[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
-    """Like `map`, on threads, for work that spends its time outside the GIL."""
-    threads = threads or usable_threads()
-    with threadpool_limits(1):
-        if threads == 1:
-            yield from map(work, items)
-            return
-        with ThreadPoolExecutor(threads) as pool:
-            for future in _ahead((pool.submit(work, item) for item in items), _AHEAD * threads):
-                yield future.result()
+    """Like `map`, for work that spends its time outside the GIL."""
+    with threadpool_limits(1), ThreadPoolExecutor(count := usable_cores()) as pool:
+        yield from pool.map(work, items, buffersize=_AHEAD * count)
 
 
-def forked_map(work: Callable[[int], Result], count: int) -> Iterator[Result]:
-    """`work` for each number below `count`, on processes that share all that it uses."""
-    with forked(work, most=count // _LEAST_TO_FORK, at_once=True) as workers:
-        for _, result in workers.map(work, ((None, number) for number in range(count))):
-            yield result
+def process_map[Result](work: Callable[[int], Result], count: int) -> Iterator[Result]:
+    """`work` for each number below `count`, where its arrays are too small for threads to gain."""
+    with all_cores() as cores:
+        jobs = ((None, number) for number in range(count))
+        yield from (result for _, result in cores.map(work, jobs, batch_for(count)))
 
 
-class Workers:
-    """Does work in this process. What `forked` gives does the same on several."""
+def batch_for(count: int) -> int:
+    """As many of `count` jobs as may travel together and still be shared evenly."""
+    return max(1, min(count // (16 * usable_cores()), _MAX_BATCH))
+
+
+class Cores:
+    """This process alone. It reads no job ahead, so it suits a live stream."""
 
     reads_ahead = False
 
-    def map(
+    def map[Tag, Item, Result](
         self,
         work: Callable[[Item], Result],
         jobs: Iterable[tuple[Tag, Item | None]],
@@ -71,145 +81,194 @@ class Workers:
     ) -> Iterator[tuple[Tag, Result]]:
         """Each job's tag, with what `work` makes of its item.
 
-        Only the items travel to workers, `batch` at a time. A job without one just keeps its
-        place in the order, and has no result to be used.
+        Only `work` and the items travel to workers, `batch` at a time. A job without an item just
+        keeps its place in the order, and has no result to be used.
         """
-        return ((tag, _do(work, item)) for tag, item in jobs)
+        return ((tag, _do(work, [item])[0]) for tag, item in jobs)
 
 
-ALONE = Workers()
+ONE_CORE = Cores()
+_kept: ContextVar[Cores] = ContextVar("kept")
 
 
 @contextmanager
-def forked(*shared: object, most: int | None = None, at_once: bool = False) -> Iterator[Workers]:
-    """Processes for work on many small arrays, where two threads are slower than one.
-
-    Work is pickled, but for the `shared` objects in it, which they inherit. They read their jobs
-    ahead, so they are not for live streams. Only Linux forks safely.
-    """
-    count = usable_threads() if most is None else min(usable_threads(), most)
+def all_cores(wanted: bool = True) -> Iterator[Cores]:
+    """Meanwhile BLAS has one thread, here as in the workers, so that sums have one order."""
     with threadpool_limits(1), ExitStack() as stack:
-        if count < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
-            yield ALONE
-        else:
-            yield _Forked(shared, count, 0 if at_once else _PATIENCE, stack)
+        yield (_kept.get(None) or _pool(stack)) if wanted else ONE_CORE
 
 
-class _Forked(Workers):
+@contextmanager
+def keeping_workers() -> Iterator[None]:
+    """For work in many stages, which then share one set of workers."""
+    with ExitStack() as stack, _kept.set(_pool(stack)):
+        yield
+
+
+def _pool(stack: ExitStack) -> Cores:
+    alone = usable_cores() < 2 or multiprocessing.current_process().daemon
+    return ONE_CORE if alone else _Pool(usable_cores() - 1, stack)
+
+
+class _Batch(NamedTuple):
+    tags: Sequence[Any]
+    items: Sequence[Any]
+    outcome: Future[Any]  # the results, or the file in which a worker left them
+
+
+class _Pool(Cores):
+    """This process and its workers.
+
+    All that travels goes in files. Workers then share the memory of the work's arrays, and one
+    that is killed cannot leave half a message in a pipe, for which loky would wait for ever.
+    """
+
     reads_ahead = True
 
-    def __init__(
-        self, shared: Iterable[object], count: int, patience: float, stack: ExitStack
-    ) -> None:
-        self._pickler = SharedPickler(shared, slots=2 * _AHEAD * count)
-        self._count, self._patience, self._stack = count, patience, stack
-        self._pool: ProcessPoolExecutor | None = None
+    def __init__(self, workers: int, stack: ExitStack) -> None:
+        self._workers, self._stack = workers, stack
+        self._usable = True
+        self._folder = Path()
+        self._executor: Any = None
+        self._rehearsals: list[Future[Path]] = []
+        self._queued: list[Future[Path]] = []
 
-    def map(
+    def map[Tag, Item, Result](
         self,
         work: Callable[[Item], Result],
         jobs: Iterable[tuple[Tag, Item | None]],
         batch: int = 1,
     ) -> Iterator[tuple[Tag, Result]]:
-        jobs = iter(jobs)
-        while not (pool := self._started()):
-            if (job := next(jobs, None)) is None:
-                return
-            began = time.thread_time()
-            result = _do(work, job[1])
-            self._patience -= time.thread_time() - began
-            yield job[0], result
+        waiting: deque[_Batch] = deque()
+        with ExitStack() as stack:
 
-        def submit(some: list[tuple[Tag, Item | None]]) -> tuple[list[Tag], Future[list[Any]]]:
-            message = self._pickler.pack((work, [item for _, item in some]))
-            future = pool.submit(_do_all, message)
-            future.add_done_callback(lambda _: self._pickler.release(message))
-            return [tag for tag, _ in some], future
+            @cache
+            def work_file() -> Path:
+                file = _pack(work, self._folder)
+                stack.callback(file.unlink, missing_ok=True)
+                return file
 
+            try:
+                for some in batched(jobs, batch, strict=False):
+                    tags, items = zip(*some, strict=True)
+                    outcome = self._sent(work_file, items) or self._done_here(work, items)
+                    waiting.append(_Batch(tags, items, outcome))
+                    while waiting and (
+                        waiting[0].outcome.done() or len(waiting) > _AHEAD * (self._workers + 1)
+                    ):
+                        yield from _results(work, waiting.popleft())
+                while waiting:
+                    yield from _results(work, waiting.popleft())
+            except BrokenExecutor:
+                raise EarmarkError(
+                    "a worker was killed, probably for want of memory. Free some, or set "
+                    f"{CORES_VARIABLE}=1."
+                ) from None
+
+    def _done_here(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Future[Any]:
+        outcome: Future[Any] = Future()
         try:
-            for tags, future in _ahead(map(submit, _batched(jobs, batch)), _AHEAD * self._count):
-                yield from zip(tags, future.result(), strict=True)
-        except BrokenExecutor:
-            raise EarmarkError(
-                "a worker was killed, probably for want of memory. Free some, or set "
-                f"{THREADS_VARIABLE}=1."
-            ) from None
+            outcome.set_result(_do(work, items))
+        except Exception as error:  # it waits its turn, as a worker's does
+            outcome.set_exception(error)
+        return outcome
 
-    def _started(self) -> ProcessPoolExecutor | None:
-        if self._pool or self._patience > 0:
-            return self._pool
-        context = multiprocessing.get_context("fork")
-        try:
-            self._pool = ProcessPoolExecutor(self._count, context, _adopt, (self._pickler,))
-        except (OSError, NotImplementedError):  # some containers have no semaphores
-            self._patience = float("inf")
+    def _sent(self, work_file: Callable[[], Path], items: Sequence[Any]) -> Future[Path] | None:
+        """None unless a worker has room for them."""
+        if not self._usable or all(item is None for item in items):
             return None
-        self._stack.callback(self._pool.shutdown, cancel_futures=True)
-        # The workers and the pool's threads inherit the mask, so that a request to stop is ours to
-        # act on, and writing to a dead worker does not end us silently.
-        blocked = {signal.SIGINT, signal.SIGTERM, signal.SIGPIPE}
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, blocked)
         try:
-            with warnings.catch_warnings(action="ignore"):  # of idle threads that no worker needs
-                self._pool.submit(int).result()  # the first call forks them all
+            if not self._executor:
+                self._start()
+                # Each worker first loads its libraries on a batch that nobody waits for.
+                self._rehearsals = [self._submit(work_file(), items) for _ in range(self._workers)]
+            self._queued = [one for one in self._queued if not one.done()]
+            if len(self._queued) < _QUEUED * sum(one.done() for one in self._rehearsals):
+                self._queued.append(self._submit(work_file(), items))
+                return self._queued[-1]
+        except OSError, NotImplementedError:  # a full disk, or a container without semaphores
+            self._usable = False
+        return None
+
+    def _submit(self, work_file: Path, items: Sequence[Any]) -> Future[Path]:
+        outcome: Future[Path] = self._executor.submit(
+            _do_packed, work_file, _pack(items, self._folder)
+        )
+        return outcome
+
+    def _start(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="earmark-")
+        self._folder = Path(self._stack.enter_context(scratch))
+        # Workers inherit the mask, so that a request to stop is ours to act on.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        try:
+            self._executor = process_executor.ProcessPoolExecutor(
+                self._workers,
+                initializer=partial(_begin_worker, os.getpid(), self._folder),
+                env=ONE_THREAD | {CORES_VARIABLE: "1", "PYTHONSAFEPATH": "1"},
+            )
+            self._stack.callback(self._executor.shutdown, kill_workers=True)
+            self._executor.submit(int)  # the first call starts them all
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return self._pool
 
 
-def _ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
-    """The items, each once `count` more have been taken. An error waits for its turn."""
-    taken: deque[Item] = deque()
+def _results(work: Callable[[Any], Any], batch: _Batch) -> Iterator[tuple[Any, Any]]:
     try:
-        for item in items:
-            taken.append(item)
-            if len(taken) > count:
-                yield taken.popleft()
-    except Exception:
-        yield from taken
-        raise
-    yield from taken
+        results = batch.outcome.result()
+    except OSError:  # the disk had no room for them
+        results = _do(work, batch.items)
+    return zip(batch.tags, _taken(results) if isinstance(results, Path) else results, strict=True)
 
 
-def _batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Lists of `size`, then the rest, even if an error ends the items."""
-    batch: list[Item] = []
-    try:
-        for item in items:
-            batch.append(item)
-            if len(batch) == size:
-                yield batch
-                batch = []
-    except Exception:
-        yield batch
-        raise
-    yield batch
+def _do(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    return [None if item is None else work(item) for item in items]
 
 
-_picklers: list[SharedPickler] = []  # in a worker, its parent's
-
-
-def _adopt(pickler: SharedPickler) -> None:
-    def die_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
+def _begin_worker(parent: int, folder: Path) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
-    def die_when_told() -> None:
-        while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
-            pass  # it was sent to the whole group, and the parent may want to finish
-        os._exit(1)
-
-    _picklers[:] = [pickler]
-    os.environ[THREADS_VARIABLE] = "1"
-    for watch in (die_with_parent, die_when_told):
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")  # it would take shared arrays for a leak
 
 
-def _do(work: Callable[[Item], Any], item: Item | None) -> Any:
-    return None if item is None else work(item)
+def _do_packed(work_file: Path, items_file: Path) -> Path:
+    return _pack(_do(_shared(work_file), _taken(items_file)), items_file.parent)
 
 
-def _do_all(message: Payload) -> list[Any]:
-    work, items = _picklers[0].unpack(message)
-    return [_do(work, item) for item in items]
+def _pack(content: object, folder: Path) -> Path:
+    """A new file: the content's arrays, its pickle, then where each of these lies."""
+    descriptor, name = tempfile.mkstemp(dir=folder)
+    arrays: list[pickle.PickleBuffer] = []
+    pickled, spans = cloudpickle.dumps(content, 5, arrays.append), []
+    with os.fdopen(descriptor, "wb") as file:
+        for part in [*(array.raw() for array in arrays), pickled]:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            spans.append(slice(file.tell(), file.tell() + file.write(part)))
+        file.write(pickle.dumps(spans) + spans[-1].stop.to_bytes(8))
+    return Path(name)
+
+
+def _unpack(content: memoryview) -> Any:
+    *arrays, pickled = (
+        content[span] for span in pickle.loads(content[int.from_bytes(content[-8:]) :])
+    )
+    return pickle.loads(pickled, buffers=arrays)
+
+
+@lru_cache(2)  # a search alternates between the work of its two stages
+def _shared(path: Path) -> Any:
+    with path.open("rb") as file:
+        return _unpack(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
+
+
+def _taken(path: Path) -> Any:
+    """Read and delete."""
+    with path.open("rb") as file:
+        file.readinto(content := bytearray(path.stat().st_size))
+    path.unlink()
+    return _unpack(memoryview(content))

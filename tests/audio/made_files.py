@@ -11,8 +11,9 @@ import soundfile
 
 def encode(path, container, codec, signal, retime=lambda seconds: seconds, rate=48_000):
     """`retime` gives each packet its time in the file, or None to lose it."""
+    bit_rate = {"bit_rate": 128_000} if codec == "aac" else {}
     with av.open(str(path), "w", format=container) as file:
-        stream = file.add_stream(codec, rate=rate, layout="mono")
+        stream = file.add_stream(codec, rate=rate, layout="mono", **bit_rate)
         frame = av.AudioFrame.from_ndarray(signal[None], "fltp", "mono")
         frame.sample_rate, frame.pts = made.RATE, 0
         for packet in [*stream.encode(frame), *stream.encode(None)]:

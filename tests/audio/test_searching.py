@@ -30,9 +30,8 @@ def test_events_come_first_and_then_the_damage(model_file, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_a_stream_finishes_its_event_and_its_timeline(model_file, tmp_path, number):
     with subprocess.Popen(
-        [*made.EARMARK, "detect", model_file, "-", "--timelines", tmp_path],
+        [*made.INTERRUPTIBLE, "detect", model_file, "-", "--timelines", tmp_path],
         **dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         # The second sound is still going on. Metadata after it, longer than a pipe holds, shows
         # by being accepted that all the sound has been read.

@@ -1,10 +1,12 @@
 """The verbs say the same things in the same order, on one core and on several."""
 
-import os
+import subprocess
 import sys
+from itertools import product
 
 import made
 import pytest
+from audio.made_files import encode
 
 import earmark
 from earmark import parallel
@@ -12,28 +14,21 @@ from earmark.audio.stopping import Stop
 
 NETWORK = made.CHECKOUT / "tests/fixtures/format2-network.earmark"
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-
 
 @pytest.fixture(autouse=True)
-def forks(monkeypatch):
-    """Lists the forks, which even the smallest job then makes."""
-    made_forks, fork = [], os.fork
-    monkeypatch.setattr(os, "fork", lambda: made_forks.append(1) or fork())
-    monkeypatch.setattr(parallel, "_PATIENCE", 0)
-    monkeypatch.setenv(parallel.THREADS_VARIABLE, "2")
-    return made_forks
+def two_cores(monkeypatch):
+    monkeypatch.setenv(parallel.CORES_VARIABLE, "2")
 
 
 @pytest.fixture
-def same_on_one_core(monkeypatch, forks):
+def same_on_one_core(monkeypatch, batches_sent):
     def compare(verb):
         """`verb` adds its results and its faults to a list, which is returned."""
         said = {"1": [], "2": []}
         for cores, own in said.items():
-            monkeypatch.setenv(parallel.THREADS_VARIABLE, cores)
+            monkeypatch.setenv(parallel.CORES_VARIABLE, cores)
             verb(own)
-            assert bool(forks) == (cores == "2")
+            assert bool(batches_sent) == (cores == "2")
         assert list(map(repr, said["2"])) == list(map(repr, said["1"]))
         return said["2"]
 
@@ -111,3 +106,30 @@ def test_a_stop_finishes_what_was_read_and_names_the_rest(paths):
         stop.requested, searched = True, searched + 1
     assert 0 < searched < 15
     assert ["stopped before" in str(fault) for fault in faults] == [True]
+
+
+def test_a_folder_of_compressed_files_ends_on_two_cores(tmp_path, monkeypatch):
+    """A worker that was forked once FFmpeg had started its threads waited for them for ever."""
+    kinds = {"mp3": ("mp3", "mp3"), "m4a": ("ipod", "aac"), "mka": ("matroska", "libopus")}
+    for (suffix, kind), seconds in product(kinds.items(), (4, 45, 115)):
+        encode(tmp_path / f"{suffix}{seconds}.{suffix}", *kind, scene(seconds), rate=made.RATE)
+    monkeypatch.setenv("PYTHONWARNINGS", "error")
+    shared = made.earmark("detect", NETWORK, tmp_path, timeout=120)
+    monkeypatch.setenv(parallel.CORES_VARIABLE, "1")
+    assert (shared.stdout, shared.stderr) == (made.earmark("detect", NETWORK, tmp_path).stdout, "")
+    assert len({line.split(",")[0] for line in shared.stdout.splitlines()[1:]}) == 9
+
+
+def test_a_script_without_a_main_guard_runs_once_and_never_forks(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import os, time\n"
+        "from earmark.parallel import process_map\n"
+        "os.register_at_fork(before=lambda: print('forked'))\n"
+        "print('began')\n"
+        "pids = process_map(lambda _: time.sleep(0.01) or os.getpid(), 10**4)\n"
+        "print(any(pid != os.getpid() for pid in pids))\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert (done.stdout, done.stderr) == ("began\nTrue\n", "")

@@ -14,7 +14,7 @@ from earmark.detection.network.peaks import PeakPicker
 from earmark.detection.network.proposals import FrameNetwork, Proposer
 from earmark.detection.network.timing import Timing, core_of
 from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, mel_bank
-from earmark.parallel import ALONE, THREADS_VARIABLE, forked
+from earmark.parallel import ONE_CORE, all_cores
 
 TIMING = Timing(256, 0.0, [1, 5], [0.5, 1.0], 10.0)
 AUDIO = made.scene(9, [(2, made.sound("whistle")), (5, made.sound("knock"))], 0.02)
@@ -76,17 +76,17 @@ def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
 
 
 @pytest.mark.parametrize("hop", [128, 256])
-def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatch):
-    monkeypatch.setenv(THREADS_VARIABLE, "2")
+def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatch, batches_sent):
     monkeypatch.setattr(logits, "_EXCERPT", 70 * STEP)
     # Rising, so that each floor is the oldest step in memory.
     audio = made.noise(30)[: 200 * STEP] * np.geomspace(1, 1e8, 200 * STEP, dtype=np.float32)
     runs = list(enumerate(np.split(audio, STEP * np.array([1, 30, 70, 75, 139, 141, 142]))))
     network = logits.Logits(mel_bank(), random_weights(), hop)
-    with forked(at_once=True) as workers:
-        found = [(tag, one.tobytes()) for tag, one in network.of(runs, workers)]
+    with all_cores() as cores:
+        found = [(tag, one.tobytes()) for tag, one in network.of(runs, cores)]
         # In here, since the block also keeps BLAS to one thread, as the commands do.
-        assert found == [(tag, one.tobytes()) for tag, one in network.of(runs, ALONE)]
+        assert found == [(tag, one.tobytes()) for tag, one in network.of(runs, ONE_CORE)]
+    assert batches_sent
 
 
 @pytest.mark.parametrize("length", [1, 2, 300, STEP, 5000])

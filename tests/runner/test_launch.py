@@ -1,4 +1,5 @@
 import logging
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from snakemake import cli
 
+from earmark.parallel import ONE_THREAD
 from earmark.runner import launch
 from earmark.runner.overrides import as_arguments, parse_overrides
 from earmark.runner.progress import JobProgress
@@ -69,9 +71,12 @@ def test_log_records_of_an_unknown_shape_pass_through(tmp_path):
     assert JobProgress(tmp_path, print).filter(record)
 
 
-def test_all_that_the_job_server_preloads_exists():
-    """The server would carry on without it, slowly."""
-    assert subprocess.run([sys.executable, "-c", "import earmark.runner.preloaded"]).returncode == 0
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a job server")
+def test_the_job_server_preloads_without_an_error_or_a_thread():
+    """After an error it would carry on, slowly. With a thread it could not fork safely."""
+    code = "import os, earmark.runner.preloaded; print(len(os.listdir('/proc/self/task')))"
+    threads = subprocess.check_output([sys.executable, "-c", code], env=os.environ | ONE_THREAD)
+    assert int(threads) == 1
 
 
 def test_the_slurm_profile_groups_only_rules_that_exist():

@@ -1,5 +1,4 @@
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -28,12 +27,11 @@ def folder(tmp_path):
 def running(folder, rule):
     """A run that has just started a job of `rule`."""
     process = subprocess.Popen(
-        [*made.EARMARK, "run"],
+        [*made.INTERRUPTIBLE, "run"],
         cwd=folder,
         start_new_session=True,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not any(folder.glob(f"results/tiny/logs/{rule}/**/*.log")):
         assert process.poll() is None
@@ -61,12 +59,9 @@ def test_the_next_run_finishes_with_the_same_results(folder, expected, rule, sen
 
 
 def test_a_disk_that_refuses_writes_is_reported_and_recovered_from(folder, expected):
-    def cap_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
-
+    capped = made.earmark_after("import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2**20, 2**20))")
     assert (
-        "could not be written"
-        in made.earmark("run", cwd=folder, ok=False, preexec_fn=cap_files).stderr
+        "could not be written" in made.earmark("run", cwd=folder, ok=False, command=capped).stderr
     )
     made.earmark("run", cwd=folder)
     assert made.result_files(folder) == expected

@@ -37,7 +37,7 @@ def decode(file: Window, to_the_end: bool = False) -> Decoded:
     """All the audio that can be had. `to_the_end` overrides a WAV's length field."""
     file.seek(0)
     try:
-        with _open(file, ignore_length=str(int(to_the_end))) as container:
+        with _open(file, **{"ignore_length": "1"} if to_the_end else {}) as container:
             if not container.streams.audio or not container.streams.audio[0].codec_context:
                 raise EarmarkError(_NOT_AUDIO)
             yield from _packed(_Track(container, file).timed())
@@ -60,7 +60,7 @@ def _open(file: Window | io.BytesIO, **options: str) -> InputContainer:
     # Given a nameless file object, FFmpeg cannot be misled by the extension. `sortdts` has it
     # follow an AVI's index, without which it loses count of time at damage.
     options |= {"format_whitelist": _FORMATS, "fflags": "+sortdts"}
-    return av.open(file, "r", container_options=options, metadata_errors="ignore")
+    return av.open(file, "r", container_options=options)
 
 
 class _Track:

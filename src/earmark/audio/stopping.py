@@ -22,9 +22,9 @@ class Stop:
     @contextmanager
     def on_signals(self) -> Iterator["Stop"]:
         """Let Ctrl-C and SIGTERM make the request. A second Ctrl-C ends the process at once."""
-        numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGPIPE)
+        numbers = (signal.SIGINT, signal.SIGTERM)
         before = {number: signal.getsignal(number) for number in numbers}
-        for number in numbers[:2]:
+        for number in numbers:
             if before[number] != signal.SIG_IGN:
                 signal.signal(number, self._handle)
         try:
@@ -48,7 +48,6 @@ class Stop:
         self.requested = True
         if number == signal.SIGINT:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Ctrl-C also ends whatever reads our output
         if self._waiting:
             self._waiting = False
             raise _Woken

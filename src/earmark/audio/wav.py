@@ -81,7 +81,7 @@ def read_header(stream: Lookahead) -> Layout:
             (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
         # Writers get the frame's size wrong more often than the depth, but 24 bits may fill 32.
         sample_bytes = 4 if (bits, frame // channels) == (24, 4) else -(-bits // 8)
-    except (struct.error, KeyError, ZeroDivisionError):
+    except struct.error, KeyError, ZeroDivisionError:
         raise EarmarkError("its WAV header is cut short or damaged. Export it again.") from None
     unknown = size == 0 or any(low <= size <= high for low, high in _PLACEHOLDER_RANGES)
     return Layout(rate, channels, sample_bytes, encoding, None if unknown else size)

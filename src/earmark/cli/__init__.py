@@ -1,5 +1,6 @@
 """The command line. Each verb loads its code only when it runs, so that start-up is quick."""
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -55,8 +56,10 @@ def _options(
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    if sys.argv[1:2] in (["predict"], ["detect"]):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends a filter quietly
+    # Or each Python that we start would take a signal.py in this folder for its own.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    # Unwinding ends the workers and removes scratch files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="earmark")
     except EarmarkError as error:

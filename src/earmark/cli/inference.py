@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -23,12 +24,22 @@ class Style(StrEnum):
     raven = "raven"
 
 
+def _reader_left(carry_on: bool = False) -> None:
+    """A closed pipe ends a filter quietly."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if not carry_on:
+        sys.exit(128 + signal.SIGPIPE)
+
+
 def predict(model: Model, paths: Paths, rate: Rate = 16_000) -> None:
     """Label clips. Prints CSV, with each class's probability."""
     from earmark.commands.predict import predictions
 
     loaded, errors = earmark.Model.load(model), ErrorLog()
-    printing.print_predictions(loaded.classes, predictions(loaded, paths, rate, errors.note))
+    try:
+        printing.print_predictions(loaded.classes, predictions(loaded, paths, rate, errors.note))
+    except BrokenPipeError:
+        _reader_left()
     errors.finish()
 
 
@@ -80,12 +91,11 @@ def detect(
         on_error=errors.note,
         stop=stop,
     )
-    with stop.on_signals():
-        if report:  # the page is still wanted if `head` has seen enough
-            signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+    with stop.on_signals(), closing(events):
         try:
             printing.print_events(events, style, clock)
-        except BrokenPipeError:  # our reader has gone, as after Ctrl-C; what we save remains
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:
+            # The page is still wanted if `head` has seen enough, and Ctrl-C ends our reader too.
+            _reader_left(carry_on=bool(report or stop.requested))
             printing.print_events(events, style, clock)
     errors.finish()

@@ -21,8 +21,10 @@ from earmark.corpus.labels import BACKGROUND
 from earmark.errors import EarmarkError
 from earmark.model.background import with_background_class
 from earmark.model.model import Adapted, Model
+from earmark.parallel import keeping_workers
 
 
+@keeping_workers()
 def adapt(
     model: Model | PathLike,
     audio: Audio,

@@ -1,6 +1,6 @@
 """`earmark detect`."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -53,7 +53,7 @@ def detect(
     report: PathLike | None = None,
     on_error: OnError = None,
     stop: Stop | None = None,
-) -> Iterator[Detection]:
+) -> Generator[Detection]:
     """Yield each event as soon as it has ended, from files, folders, arrays or binary streams.
 
     `rate` and `channels` describe arrays and raw PCM. `threshold` and `background` replace the
@@ -89,7 +89,7 @@ def detect(
     # Compile and load now, so that a live stream's first event is not late.
     model.probabilities([model.features(np.ones(SAMPLE_RATE, np.float32))])
 
-    def search_all() -> Iterator[Detection]:
+    def search_all() -> Generator[Detection]:
         with threadpool_limits(1), ExitStack() as stack:
             if report:
                 from earmark.review.page import reviewing

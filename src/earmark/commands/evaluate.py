@@ -23,7 +23,7 @@ from earmark.corpus.listing import classes_of
 from earmark.corpus.recordings import Annotation
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
-from earmark.parallel import forked
+from earmark.parallel import all_cores
 from earmark.scoring.events import Candidate, Counts, Matching, match_events
 from earmark.storage.atomic import atomic
 from earmark.storage.csv_io import is_new_or_has_columns
@@ -192,8 +192,8 @@ class _Evaluator:
 
     def _features(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Array]:
         jobs = ((own, own) for own in by_file(entries).values())
-        with forked(self._model) as workers:
-            for own, clips in workers.map(partial(_clip_features, self._model), jobs, batch=4):
+        with all_cores() as cores:
+            for own, clips in cores.map(partial(_clip_features, self._model), jobs, batch=4):
                 for entry, clip in zip(own, clips, strict=False):
                     if isinstance(clip, EarmarkError):
                         report_error(clip, self._on_error)

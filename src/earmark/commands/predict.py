@@ -11,7 +11,7 @@ from earmark.commands.error_queue import ErrorQueue
 from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
-from earmark.parallel import Workers, forked
+from earmark.parallel import Cores, all_cores
 
 
 class Prediction(NamedTuple):
@@ -34,10 +34,10 @@ def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Ite
     errors, classes = ErrorQueue(on_error), model.classes
     names: deque[str] = deque()
 
-    def readable(workers: Workers) -> Iterator[Array]:
+    def readable(cores: Cores) -> Iterator[Array]:
         clips = errors.interleaved(inputs(audio, rate, on_error=errors.report))
         jobs = ((one, None if isinstance(one, EarmarkError) or one.live else one) for one in clips)
-        for clip, features in workers.map(partial(_features, model), jobs, batch=4):
+        for clip, features in cores.map(partial(_features, model), jobs, batch=4):
             if isinstance(clip, EarmarkError):
                 errors.report(clip)
                 continue
@@ -49,8 +49,8 @@ def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Ite
                 names.append(clip.name)
                 yield features
 
-    with forked(model) as workers:
-        for label, probabilities, _ in model.predict_features(readable(workers)):
+    with all_cores() as cores:
+        for label, probabilities, _ in model.predict_features(readable(cores)):
             by_class = dict(zip(classes, probabilities.tolist(), strict=True))
             yield Prediction(names.popleft(), label, by_class)
 

@@ -17,7 +17,7 @@ from earmark.commands.inputs import STDIN, Audio, Input, read_recordings
 from earmark.detection.events import Event
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
-from earmark.parallel import forked
+from earmark.parallel import all_cores
 
 _LONGEST_SHORT = 70 * SAMPLE_RATE  # several wait in memory, and many recorders write a minute
 
@@ -60,13 +60,13 @@ def searches(
             current[:] = [source]
             yield source
 
-    with forked(model, model.finder, most=None if reads_ahead else 1) as workers:
-        detect = partial(model.detect, merge_gap=merge_gap, workers=workers)
+    with all_cores(reads_ahead) as cores:
+        detect = partial(model.detect, merge_gap=merge_gap, cores=cores)
         found = (
-            Search(current[0], one, _read_if_short(one) if workers.reads_ahead else one, detect)
+            Search(current[0], one, _read_if_short(one) if cores.reads_ahead else one, detect)
             for one in read_recordings(noted(), errors.report, channel=channel, stop=stop)
         )
-        if not workers.reads_ahead:
+        if not cores.reads_ahead:
             yield from found
             return
         for is_long, run in groupby(errors.interleaved(found), _is_long):
@@ -74,7 +74,7 @@ def searches(
                 yield from cast(Iterator[Search], run)
                 continue
             jobs = ((one, one.blocks if isinstance(one, Search) else None) for one in run)
-            for one, events in workers.map(partial(_all_events, model, merge_gap), jobs):
+            for one, events in cores.map(partial(_all_events, model, merge_gap), jobs):
                 if isinstance(one, Search):
                     yield one._replace(detect=partial(_precomputed, events))
                 else:

@@ -14,8 +14,10 @@ from earmark.errors import EarmarkError, unknown
 from earmark.methods.registry import METHODS, describe
 from earmark.model.model import Model
 from earmark.model.training import train_model
+from earmark.parallel import keeping_workers
 
 
+@keeping_workers()
 def train(
     corpus: Corpora,
     output: PathLike | None = None,

@@ -19,7 +19,7 @@ from earmark.corpus.verdicts import WRONG
 from earmark.methods.base import System
 from earmark.methods.dataset import Dataset
 from earmark.model.model import Model, require_classes
-from earmark.parallel import forked_map
+from earmark.parallel import process_map
 from earmark.scenes.copies import augmented_copy
 from earmark.scenes.loading import read_noise
 from earmark.scenes.names import COPIES, copies_for
@@ -63,7 +63,7 @@ def open_dataset(
     background: str | Sequence[str] | None = None,
 ) -> Iterator[Dataset]:
     """Decode `corpora` and extract `system`'s features. Only each noise's training half is used."""
-    system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads, forked workers then share
+    system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads then travels with it
     noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reader.entries(corpora) as (entries, scratch):
@@ -88,7 +88,7 @@ def open_dataset(
             return [system.extract(one) for one in (signal, *altered)]
 
         bar, by_clip = ProgressBar("Features", len(manifest), reader.progress), []
-        for own in forked_map(features, len(manifest)):
+        for own in process_map(features, len(manifest)):
             by_clip.append(own)
             bar.advance()
         by_copy = list(zip(*by_clip, strict=True))

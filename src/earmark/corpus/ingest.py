@@ -18,7 +18,7 @@ from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.manifest import OWN_GROUP, Clip, Manifest
 from earmark.corpus.recordings import AnnotatedRecording, file_blocks
 from earmark.errors import EarmarkError, raise_all
-from earmark.parallel import ordered_map
+from earmark.parallel import thread_map
 from earmark.storage.atomic import scratch_beside
 from earmark.storage.hashing import file_digest
 from earmark.storage.ragged import Ragged, Selection, write_ragged
@@ -40,9 +40,7 @@ class Decoded:
     recordings: list[AnnotatedRecording] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def read(
-        self, entries: Sequence[Entry], folds: int | None, seed: int, threads: int | None = None
-    ) -> Iterator[Signal]:
+    def read(self, entries: Sequence[Entry], folds: int | None, seed: int) -> Iterator[Signal]:
         """Yield the signal of each clip that is added to `clips`."""
         lengths = sorted(
             one.end - (one.start or 0)
@@ -51,7 +49,7 @@ class Decoded:
         )
         files = by_file(with_default_groups(entries, folds)).values()
         decode = partial(_decode_file, lengths=lengths or [1.0], seed=seed)
-        for found, signals in ordered_map(decode, files, threads):
+        for found, signals in thread_map(decode, files):
             self.clips += found.clips
             self.recordings += found.recordings
             self.problems += found.problems
@@ -61,14 +59,12 @@ class Decoded:
         self.problems += label_conflicts(one for one in self.clips if one.source not in annotated)
 
 
-def ingest(
-    entries: Sequence[Entry], audio: Path, folds: int | None, seed: int, threads: int | None = None
-) -> Ingested:
+def ingest(entries: Sequence[Entry], audio: Path, folds: int | None, seed: int) -> Ingested:
     """Write the clips' signals to `audio`, in the order of the manifest that is returned."""
     decoded = Decoded()
 
     def signals() -> Iterator[Signal]:
-        yield from decoded.read(entries, folds, seed, threads)
+        yield from decoded.read(entries, folds, seed)
         raise_all(decoded.problems)
         if not decoded.clips:
             raise EarmarkError("the recordings hold no events and no sound. Label some events.")

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol
 from earmark.arrays import Array, Signal
 from earmark.detection.events import Event
 from earmark.methods.dataset import Clips, Dataset
-from earmark.parallel import ALONE, Workers
+from earmark.parallel import ONE_CORE, Cores
 from earmark.scoring.events import Matching
 
 MIN_EFFORT, MAX_EFFORT = 0.01, 20
@@ -68,12 +68,12 @@ class Finder(ABC):
 
     @abstractmethod
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Event | float]:
         """Every event, however unlikely, soon after its end, and none of a background class.
 
         Thresholds only filter these, so nothing here may depend on one. Between them come
-        watermarks: times, in seconds, before which no later event begins. `workers` change nothing.
+        watermarks: times, in seconds, before which no later event begins. `cores` change nothing.
         """
 
     def learned(self) -> dict[str, Array]:

@@ -67,7 +67,7 @@ def vectors(extract: Extractor, name: str, clips: Iterable[tuple[str, Signal]]) 
 def _checked(returned: Any, where: str) -> Array:
     try:
         values = np.asarray(returned)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         values = np.asarray(None)
     if values.dtype.kind not in "biuf":
         kind = values.dtype if isinstance(returned, np.ndarray) else type(returned).__name__

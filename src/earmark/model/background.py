@@ -11,7 +11,7 @@ from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
 from earmark.errors import EarmarkError
 from earmark.methods.base import System
 from earmark.methods.dataset import Dataset
-from earmark.parallel import forked_map
+from earmark.parallel import process_map
 from earmark.scenes.copies import augmented_copy
 from earmark.scenes.distractors import distractors
 from earmark.scenes.textures import textures
@@ -38,7 +38,8 @@ def with_background_class(dataset: Dataset, system: System) -> Dataset:
             "too long for clips of one sound. Cut the events out, or give each file a label file."
         )
 
-    sounds, noises = distractors(), [*dataset.noises, *textures()]
+    sounds, given, count = distractors(), dataset.noises, len(dataset.copies)
+    noises = [*given, *textures()]
 
     def make(number: int) -> tuple[Array, ...]:
         rng = generator(system.seed, "background class", number)
@@ -48,12 +49,12 @@ def with_background_class(dataset: Dataset, system: System) -> Dataset:
             sound = sounds[rng.integers(len(sounds))][: max(length, SAMPLE_RATE)]
         signal = at_standard_level(sound)
         altered = (
-            augmented_copy(signal, f"generated {number}", copy, dataset.noises, system.seed).signal
-            for copy in range(1, len(dataset.copies))
+            augmented_copy(signal, f"generated {number}", copy, given, system.seed).signal
+            for copy in range(1, count)
         )
         return signal, *(system.extract(one) for one in (signal, *altered))
 
-    signals, *copies = zip(*forked_map(make, _CLIPS), strict=True)
+    signals, *copies = zip(*process_map(make, _CLIPS), strict=True)
     like = replace(manifest.clips[0], label=BACKGROUND, path=GENERATED, span="", source="")
     like = replace(like, verdict="")
     group = "generated " if manifest.grouped else OWN_GROUP

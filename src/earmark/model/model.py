@@ -23,7 +23,7 @@ from earmark.methods.dataset import Dataset
 from earmark.methods.registry import build, describe
 from earmark.model.calibration import DEFAULT_THRESHOLD, calibration, softmax
 from earmark.model.thresholds import check_note, chosen_threshold, clips_note
-from earmark.parallel import ALONE, Workers
+from earmark.parallel import ONE_CORE, Cores
 from earmark.storage.arrays import prefixed, under
 from earmark.storage.atomic import atomic
 
@@ -90,10 +90,10 @@ class Model:
         return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
 
     def detect(
-        self, blocks: Iterable[Signal], merge_gap: float | None = None, workers: Workers = ALONE
+        self, blocks: Iterable[Signal], merge_gap: float | None = None, cores: Cores = ONE_CORE
     ) -> Iterator[Event]:
         """The candidates that reach their class's threshold, or the bouts that they form."""
-        return self.reported(self.finder.search(self, blocks, workers), merge_gap)
+        return self.reported(self.finder.search(self, blocks, cores), merge_gap)
 
     def reported(self, found: Iterable[Event | float], merge_gap: float | None) -> Iterator[Event]:
         """`detect`, for a caller that runs the finder's search itself."""

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import logging
-import os
 import subprocess
 import sys
 from argparse import Namespace
@@ -36,8 +35,6 @@ _STOPPED = "Snakemake stopped; its message is above."
 
 def launch(arguments: Sequence[str]) -> None:
     """Run the workflow, in this process if Snakemake allows."""
-    # Or each Python that starts in the study's folder would take a signal.py there for its own.
-    os.environ["PYTHONSAFEPATH"] = "1"
     if not all(hasattr(cli, name) for name in _INTERNALS):
         say("This Snakemake is new to earmark, so it runs plainly, which is slower.")
         command = [sys.executable, "-m", "snakemake", *_SNAKEFILE, *_DEFAULTS, *arguments]

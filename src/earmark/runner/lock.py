@@ -84,7 +84,7 @@ def _try_lock(file: IO[str], folder: Path) -> bool:
     """Take a lock that dies with this process. False where the file system has none."""
     try:
         fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         raise EarmarkError(_busy(folder)) from None
     except OSError:
         return False

@@ -10,6 +10,7 @@ import multiprocessing
 import os
 import runpy
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -18,13 +19,8 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-# As Snakemake does for one-thread jobs. It also keeps sums in one order for any core count.
-_ONE_THREAD = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
+from earmark.parallel import ONE_THREAD
+
 _OWN_ENVIRONMENT = ("conda_env", "container_img", "env_modules")
 _LONGEST_SOCKET_FOLDER = 64  # a socket's whole path is limited to about 100 bytes
 
@@ -34,12 +30,15 @@ def fork_scripts(needed_soon: bool) -> None:
 
     If that method is not as expected, or the server fails, jobs start in the ordinary way.
     """
-    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+    # As Snakemake does for one-thread jobs. It also keeps threads out of the process that forks.
+    os.environ.update(ONE_THREAD)
+    if sys.platform != "linux":  # a Mac's system libraries start threads of their own
+        return
     try:
         from snakemake.script import PythonScript
 
         start_afresh = PythonScript.execute_script
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         return
     if list(inspect.signature(start_afresh).parameters) != ["self", "fname", "edit"]:
         return
@@ -85,7 +84,7 @@ class _Server:
                 return None
             try:
                 job.start()
-            except (OSError, EOFError):
+            except OSError, EOFError:
                 self._broken = True
                 return None
         wait([job.sentinel])

@@ -11,7 +11,7 @@ from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
-from earmark.parallel import forked_map
+from earmark.parallel import process_map
 from earmark.scenes.synthetic.sound import hiss, knocks, speech, swell, unit, wander
 from earmark.seeds import generator
 
@@ -40,7 +40,7 @@ def _bank(kinds: Sequence[Callable[[Random], Array]], count: int) -> tuple[Array
         kind = kinds[number % len(kinds)]  # its name seeds it, so renaming one changes models
         return at_standard_level(kind(generator(kind.__name__, number))).astype(np.float16)
 
-    return tuple(forked_map(make, count))
+    return tuple(process_map(make, count))
 
 
 def outdoors(sound: Array, rng: Random) -> Signal:

@@ -39,6 +39,7 @@ class Ragged(Sequence[Array]):
     """The items of a file, each read when it is asked for, so memory stays flat."""
 
     def __init__(self, path: str | Path) -> None:
+        self._path = Path(path).absolute()
         self._descriptor = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)
         with Path(path).open("rb") as file:
@@ -49,6 +50,9 @@ class Ragged(Sequence[Array]):
             self._row_bytes = int(np.prod(shape[1:])) * self._dtype.itemsize
             file.seek(self._origin + shape[0] * self._row_bytes)
             self._starts: list[int] = np.load(file).tolist()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Ragged, (self._path,)
 
     def __len__(self) -> int:
         return len(self._starts) - 1

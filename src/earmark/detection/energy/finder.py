@@ -11,20 +11,20 @@ from earmark.detection.base import Classifier, Finder
 from earmark.detection.energy.segmenter import LONG_EVENT_SECONDS, Segment, search
 from earmark.detection.events import Event
 from earmark.features.preparation import as_clip
-from earmark.parallel import ALONE, Workers
+from earmark.parallel import ONE_CORE, Cores
 
 
 @dataclass(eq=False, kw_only=True)
 class Energy(Finder):
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Event | float]:
         """Each segment, under the likeliest label that is not background."""
         classes = classifier.classes
         eligible = np.array([label not in classifier.background for label in classes])
         recent: list[Event] = []
         jobs = ((one, one.signal if isinstance(one, Segment) else None) for one in search(blocks))
-        for found, probabilities in workers.map(partial(_classify, classifier), jobs, batch=16):
+        for found, probabilities in cores.map(partial(_classify, classifier), jobs, batch=16):
             if not isinstance(found, Segment):
                 yield found
                 continue

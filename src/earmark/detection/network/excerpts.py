@@ -10,7 +10,7 @@ from earmark.audio.stream import regroup
 from earmark.corpus.labels import UNSURE
 from earmark.corpus.recordings import AnnotatedRecording, Annotation
 from earmark.methods.dataset import Dataset
-from earmark.parallel import ordered_map
+from earmark.parallel import thread_map
 from earmark.scenes.mixing import Scene
 
 _EXCERPT_SECONDS = 30
@@ -50,7 +50,7 @@ def sample_excerpts(
             if number in wanted
         ]
 
-    return [one for own in ordered_map(read, range(len(chosen))) for one in own]
+    return [one for own in thread_map(read, range(len(chosen))) for one in own]
 
 
 def _excerpt_length(recording: AnnotatedRecording) -> int:

@@ -23,7 +23,7 @@ from earmark.detection.network import verifier
 from earmark.detection.network.proposals import FrameNetwork, Proposal, Proposer
 from earmark.detection.network.timing import Timing
 from earmark.methods.dataset import Dataset
-from earmark.parallel import ALONE, Workers
+from earmark.parallel import ONE_CORE, Cores
 from earmark.scenes.noise import Noise
 from earmark.storage.arrays import prefixed, under
 
@@ -91,16 +91,16 @@ class Network(Finder):
         return FinderAdaptation(adapted, message, checks, sample)
 
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], workers: Workers = ALONE
+        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Event | float]:
         def jobs() -> Iterator[tuple[Proposal | float, Proposal | None]]:
-            for one in Proposer(self.network).search(blocks, workers):
+            for one in Proposer(self.network).search(blocks, cores):
                 if not isinstance(one, Proposal):
                     yield one, None
                 elif one.is_candidate and self.classes[one.target] not in classifier.background:
                     yield one, one
 
-        for one, score in workers.map(partial(self._score_for, classifier), jobs(), batch=16):
+        for one, score in cores.map(partial(self._score_for, classifier), jobs(), batch=16):
             if isinstance(one, Proposal):
                 yield Event(one.onset, one.offset, self.classes[one.target], score, one.signal)
             else:

@@ -12,7 +12,7 @@ import optax
 
 from earmark.arrays import Array
 from earmark.detection.network.architecture import DELAY, Layer, forward
-from earmark.parallel import usable_threads
+from earmark.parallel import usable_cores
 
 _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.05
@@ -70,7 +70,7 @@ def fit(
         return [np.asarray(array) for array in _gradient(weights, *half)]
 
     # Always two halves, on one core or two, so that the sums are the same.
-    with ThreadPoolExecutor(min(2, usable_threads())) as pool:
+    with ThreadPoolExecutor(min(2, usable_cores())) as pool:
         for rate, batch in zip(rates, batches, strict=True):
             halves = zip(*(np.split(array, 2) for array in batch), strict=True)
             weights, state = _step(weights, state, rate, list(pool.map(gradient, halves)))

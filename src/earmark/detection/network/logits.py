@@ -8,7 +8,7 @@ import numpy as np
 from earmark.arrays import Array, Signal
 from earmark.detection.network.architecture import HOPS_A_FRAME, MEMORY, StreamingNetwork
 from earmark.features.bands import MEMORY_STEPS, STEP, BandMeter, levels
-from earmark.parallel import Workers
+from earmark.parallel import Cores
 
 _EXCERPT = 512 * STEP  # about a minute, against which its context costs little
 
@@ -30,14 +30,12 @@ class Logits(NamedTuple):
     weights: Sequence[Array]
     hop: int
 
-    def of(
-        self, runs: Iterable[tuple[Tag, Signal]], workers: Workers
-    ) -> Iterator[tuple[Tag, Array]]:
-        """Each run of whole steps gives (steps, frames, outputs), bit for bit on any workers."""
-        if not workers.reads_ahead:
-            yield from workers.map(self._warmed_up(np.zeros(0, np.float32)), runs)
+    def of(self, runs: Iterable[tuple[Tag, Signal]], cores: Cores) -> Iterator[tuple[Tag, Array]]:
+        """Each run of whole steps gives (steps, frames, outputs), bit for bit on any cores."""
+        if not cores.reads_ahead:
+            yield from cores.map(self._warmed_up(np.zeros(0, np.float32)), runs)
             return
-        for tags, logits in workers.map(self._of_excerpt, self._excerpts(runs)):
+        for tags, logits in cores.map(self._of_excerpt, self._excerpts(runs)):
             yield from zip(tags, logits, strict=True)
 
     @property

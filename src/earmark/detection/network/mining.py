@@ -11,7 +11,7 @@ from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import regroup
 from earmark.detection.network.proposals import Proposal
 from earmark.detection.network.verifier import Describer
-from earmark.parallel import ordered_map
+from earmark.parallel import thread_map
 from earmark.scenes.splicing import spliced
 from earmark.seeds import generator
 
@@ -102,7 +102,7 @@ def _sample(
     rng = generator(finder.seed, "survey")
     samples: tuple[list[tuple[float, int, _Piece]], ...] = ([], [])
     signals = chain.from_iterable(regroup(blocks, _PIECE) for blocks in recordings)
-    for number, piece in enumerate(ordered_map(hear, filter(np.ptp, signals))):
+    for number, piece in enumerate(thread_map(hear, filter(np.ptp, signals))):
         for sample, weight in zip(samples, (1, sum(piece.scores) + 1e-3), strict=True):
             sample.append((rng.exponential() / weight, number, piece))
             sample.sort(key=lambda drawn: drawn[0])

@@ -13,7 +13,7 @@ from earmark.detection.network.logits import Logits, sigmoid
 from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
 from earmark.features.bands import STEP
-from earmark.parallel import ALONE, Workers
+from earmark.parallel import ONE_CORE, Cores
 
 _MAX_FRAMES = 256  # at once; more would leave the processor's cache
 _MIN_CANDIDATE_ACTIVITY = 0.25
@@ -66,13 +66,13 @@ class Proposer:
         self._recent: deque[tuple[int, Signal]] = deque()  # blocks, and where each starts
 
     def search(
-        self, blocks: Iterable[Signal], workers: Workers = ALONE
+        self, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Proposal | float]:
         """Each proposal within about half a second of its end, in memory that does not grow.
 
         Between them come watermarks: times, in seconds, before which no later proposal begins.
         """
-        for arrived, logits in self._logits.of(self._runs(blocks), workers):
+        for arrived, logits in self._logits.of(self._runs(blocks), cores):
             self._remember(arrived.samples)
             yield from map(self._proposal, self._cores(logits))
             if arrived.last:

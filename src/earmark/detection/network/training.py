@@ -19,7 +19,7 @@ from earmark.detection.network.timing import Timing
 from earmark.detection.network.validation import HeldOut
 from earmark.features.bands import LEVELS, mel_bank
 from earmark.methods.robust.system import Robust
-from earmark.parallel import forked_map
+from earmark.parallel import process_map
 from earmark.seeds import generator
 
 # At full effort. Fewer than _ENOUGH_EVENTS have less to teach, and get less. Many classes of
@@ -96,7 +96,8 @@ class Trainer:
 
     def _draws(self, work: Callable[[Random], Result], count: float, *use: str) -> Iterator[Result]:
         """Each has a generator of its own, so the number of cores changes none."""
-        return forked_map(lambda at: work(generator(self._seed, *use, at)), self._scaled(count))
+        identity = self._seed, *use
+        return process_map(lambda at: work(generator(*identity, at)), self._scaled(count))
 
     def _scaled(self, count: float) -> int:
         return int(np.ceil(count * self._effort))
@@ -143,7 +144,7 @@ class Trainer:
             labelled = labeller.label(scene, generator(self._seed, "excerpt", number), checking)
             return labelled._replace(stands_for=stands_for)
 
-        return list(forked_map(label, len(side.excerpts)))
+        return list(process_map(label, len(side.excerpts)))
 
     def _label_moved(self, labeller: ProposalLabeller, side: Side) -> list[LabelledScene]:
         """The network hardly errs on its own recordings, so they are disguised to find errors."""

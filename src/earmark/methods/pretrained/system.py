@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from earmark.arrays import Array
 from earmark.audio.levels import at_standard_level
@@ -21,12 +22,9 @@ class Pretrained(Robust):
     centres: Centres = 3000
     stable_dimensions: Dimensions = 150
 
-    def __post_init__(self) -> None:
-        self._stored: Encoder | None = None
-
-    @property
+    @cached_property
     def encoder(self) -> Encoder:
-        return self._stored or published_encoder()
+        return published_encoder()
 
     def extract(self, signal: Array) -> Array:
         return pretrained.extract(at_standard_level(signal), self.front_end, self.encoder)
@@ -36,5 +34,5 @@ class Pretrained(Robust):
 
     def restore(self, learned: Mapping[str, Array]) -> None:
         super().restore(learned)
-        weights = under("encoder", learned)
-        self._stored = Encoder(weights) if weights else None
+        if weights := under("encoder", learned):
+            self.encoder = Encoder(weights)
