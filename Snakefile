@@ -30,7 +30,11 @@ for experiment in plan.designs:
             target_name(experiment)
         localrule: True
         input:
-            jobs.results(experiment),
+            results_of(experiment),
+
+
+onstart:
+    claim_snakemake_locks()
 
 
 onsuccess:

@@ -20,9 +20,9 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.audio.decode import open_recording
 from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import mono_blocks
+from earmark.corpus.annotations import Annotation
 from earmark.corpus.labels import BACKGROUND, UNSURE
-from earmark.corpus.recordings import Annotation
-from earmark.scoring.events import Candidate, Matching, match_events
+from earmark.scoring.matching import Detection, Matching, match_events
 
 SHORT_WINDOW, SHORT_STEP = 0.02, 0.01
 MAX_WINDOWS, SVM_COST = 10_000, 10
@@ -129,7 +129,7 @@ def event_f1(detections):
         judged.append(
             match_events(
                 [one for one in marks if one.label != UNSURE],
-                [Candidate(*row) for row in rows],
+                [Detection(*row) for row in rows],
                 soundfile.info(path).duration,
                 [one for one in marks if one.label == UNSURE],
             )

@@ -14,7 +14,7 @@ HERE = Path(__file__).resolve().parent
 EARMARK = [sys.executable, "-m", "earmark"]
 WITHOUT_SERVER = [
     *(sys.executable, "-c"),
-    "from earmark.runner import warm_start; warm_start.fork_scripts = lambda needed_soon: None; "
+    "from earmark.runner import job_server; job_server.fork_scripts = lambda needed_soon: None; "
     "from earmark.cli import main; main()",
 ]
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

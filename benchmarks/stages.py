@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.features.settings import FrontEnd
+from earmark.features.front_end import FrontEnd
 from earmark.storage.ragged import Ragged
 
 FRONT_END = FrontEnd()
@@ -20,23 +20,23 @@ SAMPLED = {"gammatone_gfcc": 20, "pyaudioanalysis_features": 5}
 
 
 def earmark_mfcc():
-    from earmark.features.mel import mfcc, with_deltas
-    from earmark.features.stft import magnitudes
+    from earmark.features.spectra import magnitudes, mfcc, with_deltas
 
     return lambda signal: with_deltas(mfcc(magnitudes(signal, 512, 128), FRONT_END), FRONT_END)
 
 
 def earmark_gfcc():
     from earmark.features.gammatone import gfcc
-    from earmark.features.mel import with_deltas
+    from earmark.features.spectra import with_deltas
 
     return lambda signal: with_deltas(gfcc(signal, FRONT_END), FRONT_END)
 
 
 def earmark_cepstra():
-    from earmark.features.cepstra import all_frames
+    from earmark.features.cepstra import extract
 
-    return lambda signal: all_frames(signal, FRONT_END)
+    every_frame = FrontEnd(vad_noise_share=1e-9)  # the peers detect no activity
+    return lambda signal: extract(signal, every_frame)
 
 
 def earmark_descriptor():
@@ -68,7 +68,7 @@ def _audioflux(bands, scale, style, rectifier):
     import audioflux
     from audioflux import type as kinds
 
-    from earmark.features.mel import deltas  # quicker than audioflux's own
+    from earmark.features.spectra import deltas  # quicker than audioflux's own
 
     transform = audioflux.BFT(
         bands,
@@ -142,7 +142,7 @@ def time_fold(contender, work):
     """Both solvers get the same vectors. Each leaves its scores for the comparison."""
     from earmark.corpus.manifest import Manifest
     from earmark.corpus.splits import cross_validation
-    from earmark.features.packing import Unpacked
+    from earmark.features.front_end import Unpacked
     from earmark.methods import rbf
     from earmark.methods.dataset import Dataset
     from earmark.methods.sep.svm import fit_svm

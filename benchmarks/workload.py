@@ -64,8 +64,8 @@ def public_sounds(audio):
 
 def synthetic_sounds():
     from earmark.audio.stream import read_whole
-    from earmark.scenes.synthetic.corpora import write_corpus
-    from earmark.scenes.synthetic.noises import generate_noise
+    from earmark.scenes.synthetic.demo_corpora import write_corpus
+    from earmark.scenes.synthetic.demo_noises import generate_noise
 
     write_corpus("screams", Path("synthetic"), seed=0)
     files = sorted(Path("synthetic").glob("*/*.wav"))

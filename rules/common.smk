@@ -1,20 +1,34 @@
-"""The study's plan, the layout of its results, and what the rules look up in them."""
+"""The study's plan, the layout of its results, and the functions that several stages use.
 
+Snakemake's linter keeps functions out of files of rules, so a stage's own are in the file beside it.
+"""
+
+import json
 import re
 import sys
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from earmark.features.settings import KINDS
-from earmark.runner.lock import started_by_earmark
-from earmark.runner.lookups.directives import one_of, scaled, stopping_on_bad_input, untracked
-from earmark.runner.lookups.report import Lookups
-from earmark.runner.overrides import parse_overrides
-from earmark.scenes.names import Condition
-from earmark.study.catalogue import VECTORS
-from earmark.study.layout import TRAINING, version_in
-from earmark.study.location import default_config
+from earmark.errors import EarmarkError
+from earmark.features.front_end import KINDS
+from earmark.runner.arguments import parse_overrides
+from earmark.runner.lock import claim_snakemake_locks, started_by_earmark
+from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition
+from earmark.study.designing import require_sources
+from earmark.study.digests import code_digest
+from earmark.study.layout import TRAINING, Layout, default_config, version_in
 from earmark.study.plan import Plan
+
+
+@contextmanager
+def stopping_on_bad_input():
+    """Snakemake would wrap the message in a traceback."""
+    try:
+        yield
+    except EarmarkError as error:
+        sys.exit(f"earmark: {error}")
+
 
 # earmark reads the config itself: Snakemake's `configfile:` would merge the demo into a user's study.
 with stopping_on_bad_input():
@@ -22,17 +36,20 @@ with stopping_on_bad_input():
         [Path(file) for file in workflow.config_settings.configfiles] or [default_config(Path())],
         parse_overrides(workflow.config_settings.config_args or []),
     )
-study = plan.study
-jobs = Lookups(plan, Path(workflow.basedir, "workflow_scripts"))
-layout = jobs.layout
+study, layout = plan.study, Layout(plan.study.name)
 
 ENVIRONMENT = "../envs/earmark.yaml"
+SCRIPTS = Path(workflow.basedir, "workflow_scripts")
 
 # Snakemake remembers each job's settings in .snakemake, and trusts any file that it has no record
 # of. This stamp is as old as that memory, so results that predate it are made again.
 if not Path(layout.stamp).exists():
     Path(layout.stamp).parent.mkdir(parents=True, exist_ok=True)
     Path(layout.stamp).touch()
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 wildcard_constraints:
@@ -48,8 +65,77 @@ wildcard_constraints:
     **dict.fromkeys(["condition", "room", "source", "system", "test", "train"], "[^/]+"),
 
 
-def measured_room(w):
-    return Condition.parse(w.room).measured_room
+def settings(script, modules=(), **values):
+    """All that a job depends on besides its inputs, as sorted plain data that compares.
+
+    `modules` are those that the script loads by name, which a scan of its imports would miss.
+    """
+    code = code_digest(SCRIPTS / f"{script}.py", *modules)
+    return json.loads(json.dumps({"code": code, **values}, sort_keys=True))
+
+
+def untracked(places):
+    """For where files lie, which changes no result.
+
+    Snakemake keeps no record of a param whose function takes `input`.
+    """
+    return lambda wildcards, input: places(wildcards)
+
+
+def scaled(base, per_input_mb=0.0):
+    """A resource that grows with a job's input, and with each retry."""
+    return lambda wildcards, input, attempt: round(
+        attempt * (base + (per_input_mb and per_input_mb * input.size_mb))
+    )
+
+
+def recording_places(corpus):
+    return {"files": plan.inventory.recording_files(corpus)}
+
+
+def noise_files(names):
+    return [layout.noise.format(noise=name) for name in names]
+
+
+def condition_sources(name, side):
+    """The prepared noise and room of a condition; each is a list of one file or none."""
+    with stopping_on_bad_input():
+        condition = Condition.parse(name)
+        require_sources(condition, study)
+    return {
+        "noise": noise_files(filter(None, [condition.noise])),
+        "room": [layout.room.format(room=condition.room, side=side)] if condition.room else [],
+    }
+
+
+def condition_files(names, side):
+    sources = (condition_sources(name, side) for name in names)
+    return sorted({file for one in sources for file in one["noise"] + one["room"]})
+
+
+def rendering(corpus, version):
+    """All that it takes to render a version of a corpus: the arguments of `RenderedCorpus`."""
+    stem, _, ending = version.rpartition(".")
+    if ending.isdigit():
+        sources = {"noise": noise_files(plan.noises_of(stem)), "room": []}
+    else:
+        sources = condition_sources(stem or CLEAN, ending)
+    return sources | {
+        "name": version,
+        "seed": study.seed,
+        "manifest": layout.manifest.format(corpus=corpus),
+        "audio": layout.clean_audio.format(corpus=corpus),
+    }
+
+
+def rendering_files(corpus, version):
+    needs = rendering(corpus, version)
+    return [needs["manifest"], needs["audio"], *needs["noise"], *needs["room"]]
+
+
+def results_of(experiment):
+    names = ("metrics.csv", "table.md", "figures")
+    return [layout.of_experiment(name).format(experiment=experiment) for name in names]
 
 
 def target_name(experiment):
@@ -62,4 +148,4 @@ def print_headlines():
     headlines = Path(layout.headlines)
     asked_for_all = set(workflow.dag_settings.targets) <= {"all"}
     if asked_for_all and headlines.exists() and not started_by_earmark():
-        print(headlines.read_text(encoding="utf-8"), end="")
+        print(headlines.read_text(), end="")

@@ -4,13 +4,13 @@
 rule measure_condition:
     """The SNR and RT60 that each clip achieved."""
     input:
-        lambda w: jobs.version_files(w.corpus, w.version),
+        lambda w: rendering_files(w.corpus, w.version),
     output:
         achieved=layout.achieved,
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "measure_condition",
-            version=jobs.version(w.corpus, w.version),
+            version=rendering(w.corpus, w.version),
         ),
     log:
         layout.log("measure_condition/{corpus}/{version}"),
@@ -27,13 +27,13 @@ rule measure_condition:
 rule export_condition:
     """A test condition as WAV files: ask for results/<name>/listen/<corpus>/<condition>."""
     input:
-        lambda w: jobs.version_files(w.corpus, version_in(w.condition, "test")),
+        lambda w: rendering_files(w.corpus, version_in(w.condition, "test")),
     output:
         folder=directory(layout.listen),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "export_condition",
-            version=jobs.version(w.corpus, version_in(w.condition, "test")),
+            version=rendering(w.corpus, version_in(w.condition, "test")),
         ),
     log:
         layout.log("export_condition/{corpus}/{condition}"),
@@ -48,15 +48,15 @@ rule export_condition:
 
 
 rule clean_audio:
-    """Delete exported audio, and the rendered audio that version 0.1.0 kept."""
+    """Delete exported audio."""
     output:
         temp(touch(f"{layout.work}/audio_cleaned")),
     params:
-        folders=[f"{layout.work}/audio", f"{layout.root}/listen"],
+        folder=f"{layout.root}/listen",
     log:
         layout.log("clean_audio"),
     conda:
         ENVIRONMENT
     localrule: True
     shell:
-        "rm -rf {params.folders:q} 2> {log:q}"
+        "rm -rf {params.folder:q} 2> {log:q}"

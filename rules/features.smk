@@ -1,12 +1,15 @@
 """Features, cached for every system that shares a front end."""
 
 
+include: "features_helpers.smk"
+
+
 rule fetch_weights:
     """Download the pretrained encoder here, as a cluster's nodes may be offline."""
     output:
         marker=layout.weights,
     params:
-        settings=lambda _: jobs.settings("fetch_weights"),
+        settings=lambda _: settings("fetch_weights"),
     log:
         layout.log("fetch_weights"),
     conda:
@@ -23,12 +26,17 @@ rule fetch_weights:
 rule extract_features:
     """One kind of features of a corpus: as recorded, in a condition, or as an augmented copy."""
     input:
-        audio=lambda w: jobs.version_files(w.corpus, w.version),
-        weights=jobs.weights,
+        audio=lambda w: rendering_files(w.corpus, w.version),
+        weights=lambda w: [layout.weights] if kind_of(w.front_end).needs_weights else [],
     output:
         features=layout.features,
     params:
-        settings=jobs.feature_settings,
+        settings=lambda w: settings(
+            "extract_features",
+            [kind_of(w.front_end).module],
+            version=rendering(w.corpus, w.version),
+            **extraction(w.front_end),
+        ),
     log:
         layout.log("extract_features/{corpus}/{front_end}/{version}"),
     conda:
@@ -44,13 +52,13 @@ rule extract_features:
 rule extract_vectors:
     """One vector a clip, from a user's function or from a front end's frames."""
     input:
-        audio=lambda w: jobs.version_files(w.corpus, w.version),
+        audio=lambda w: rendering_files(w.corpus, w.version),
     output:
         features=layout.features,
     wildcard_constraints:
         front_end=rf"{re.escape(VECTORS)}[^/]+",
     params:
-        settings=jobs.vector_settings,
+        settings=vector_settings,
     log:
         layout.log("extract_vectors/{corpus}/{front_end}/{version}"),
     conda:

@@ -4,17 +4,20 @@ The longest jobs have priority, so that short ones are left to keep every core b
 """
 
 
+include: "models_helpers.smk"
+
+
 rule train_folds:
     """A model file for each fold of a split, or for this job's part of them."""
     input:
-        unpack(jobs.split_manifests),
-        features=jobs.training_features,
+        unpack(split_manifests),
+        features=training_features,
     output:
         models=directory(layout.models("models")),
     wildcard_constraints:
-        system=jobs.systems_that_are("trained"),
+        system=systems_that_are("trained"),
     params:
-        settings=lambda w: jobs.classifier_settings(
+        settings=lambda w: classifier_settings(
             "train_folds",
             w,
             spec=plan.systems[w.system].spec,
@@ -35,12 +38,12 @@ rule train_folds:
 rule measure_spread:
     """The scale of a system's scores on each fold's training side, for fusing it with others."""
     input:
-        unpack(jobs.split_manifests),
-        features=jobs.training_features,
+        unpack(split_manifests),
+        features=training_features,
     output:
         spreads=layout.models("spreads") + ".csv",
     params:
-        settings=lambda w: jobs.in_memory_settings("measure_spread", w),
+        settings=lambda w: in_memory_settings("measure_spread", w),
     log:
         layout.log(f"measure_spread/{TRAINING}/{{part}}of{{parts}}"),
     conda:
@@ -56,18 +59,18 @@ rule measure_spread:
 rule train_detectors:
     """The model that `earmark train` would make from one fold's training side."""
     input:
-        unpack(jobs.split_manifests),
-        unpack(jobs.dataset),
+        unpack(split_manifests),
+        unpack(detector_dataset),
     output:
         models=directory(layout.models("detectors")),
     params:
-        settings=lambda w: jobs.model_settings(
+        settings=lambda w: model_settings(
             "train_detectors",
             w,
-            spec=jobs.recipe(w).spec,
-            finder=jobs.recipe(w).finder,
+            spec=recipe_of(w).spec,
+            finder=recipe_of(w).finder,
         ),
-        places=untracked(lambda w: jobs.recording_places(w.corpus)),
+        places=untracked(lambda w: recording_places(w.corpus)),
     log:
         layout.log(f"train_detectors/{TRAINING}/{{part}}of{{parts}}"),
     conda:
@@ -84,18 +87,18 @@ rule train_detectors:
 rule deploy_model:
     """A model of the whole corpus: ask for results/<name>/deploy/<corpus>/<system>.earmark."""
     input:
-        unpack(jobs.dataset),
+        unpack(detector_dataset),
         manifest=layout.manifest,
     output:
         model=layout.deployed,
     params:
-        settings=lambda w: jobs.model_settings(
+        settings=lambda w: model_settings(
             "deploy_model",
             w,
-            spec=jobs.recipe(w).spec,
-            finder=jobs.recipe(w).finder,
+            spec=recipe_of(w).spec,
+            finder=recipe_of(w).finder,
         ),
-        places=untracked(lambda w: jobs.recording_places(w.corpus)),
+        places=untracked(lambda w: recording_places(w.corpus)),
     log:
         layout.log("deploy_model/{corpus}/{system}"),
     conda:

@@ -1,18 +1,21 @@
 """The study on one page, and the record of how it was made."""
 
 
+include: "report_helpers.smk"
+
+
 rule render_examples:
     """One clip in each test condition, to hear and to see."""
     input:
         manifest=layout.manifest,
         audio=layout.clean_audio,
-        sources=jobs.example_sources,
+        sources=lambda w: condition_files(tests_on(w.corpus), "test"),
     output:
         examples=layout.examples,
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "render_examples",
-            conditions=[(name, jobs.condition_sources(name, "test")) for name in jobs.tests_on(w.corpus)],
+            conditions=[(name, condition_sources(name, "test")) for name in tests_on(w.corpus)],
             target=study.corpora[w.corpus].target,
             seed=study.seed,
         ),
@@ -31,13 +34,13 @@ rule render_examples:
 rule record_provenance:
     """The resolved config, the versions that computed the results, and data hashes."""
     input:
-        manifests=expand(layout.manifest, corpus=sorted(jobs.used_corpora())),
-        sources=jobs.used_sources(),
-        experiments=[jobs.results(name) for name in plan.designs],
+        manifests=expand(layout.manifest, corpus=sorted(USED_CORPORA)),
+        sources=used_sources(),
+        experiments=[results_of(name) for name in plan.designs],
     output:
         provenance=layout.provenance,
     params:
-        settings=jobs.settings("record_provenance", config=plan.resolved()),
+        settings=settings("record_provenance", config=plan.resolved()),
     log:
         layout.log("record_provenance"),
     conda:
@@ -53,19 +56,25 @@ rule record_provenance:
 rule write_report:
     """One self-contained page. It gives the experiments in the config's order."""
     input:
-        experiments=[jobs.results(name) for name in plan.designs],
-        result_tables=[list(jobs.result_tables(name).values()) for name in plan.designs],
+        experiments=[results_of(name) for name in plan.designs],
+        result_tables=expand(layout.result_tables().values(), experiment=plan.designs),
         diagnoses=expand(layout.diagnosis, experiment=plan.leading()),
-        recordings=expand(layout.recordings, corpus=jobs.used_corpora()),
-        manifests=expand(layout.manifest, corpus=jobs.used_corpora()),
-        examples=expand(layout.examples, corpus=jobs.tested_corpora()),
-        achieved=jobs.achieved_records(),
+        recordings=expand(layout.recordings, corpus=USED_CORPORA),
+        manifests=expand(layout.manifest, corpus=USED_CORPORA),
+        examples=expand(layout.examples, corpus=TESTED_CORPORA),
+        achieved=achieved_records(),
         provenance=rules.record_provenance.output.provenance,
     output:
         page=report(layout.page, category="Study"),
         headlines=layout.headlines,
     params:
-        settings=jobs.report_settings(),
+        settings=settings(
+            "write_report",
+            experiments={name: experiment_files(name) for name in plan.designs},
+            order=list(plan.designs),  # the keys of settings are sorted
+            builds={name: build_commands(plan, layout, name) for name in plan.leading()},
+            glossary=glossary(),
+        ),
     log:
         layout.log("write_report"),
     conda:

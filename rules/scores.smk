@@ -1,18 +1,21 @@
 """Testing: one file for each system, training condition and test condition."""
 
 
+include: "scores_helpers.smk"
+
+
 rule score_folds:
     """Score each fold's test clips with that fold's model."""
     input:
-        unpack(jobs.split_manifests),
-        models=jobs.fold_models("clips"),
-        features=jobs.test_features,
+        unpack(split_manifests),
+        models=lambda w: classifier_folders(w.corpus, w.split, w.system, w.train),
+        features=lambda w: test_features(w, [w.test])[0],
     output:
-        scores=layout.outputs("scores"),
+        scores=layout.scores,
     wildcard_constraints:
-        system=jobs.systems_that_are("trained"),
+        system=systems_that_are("trained"),
     params:
-        settings=lambda w: jobs.classifier_settings("score_folds", w),
+        settings=lambda w: classifier_settings("score_folds", w),
     log:
         layout.log(f"score_folds/{TRAINING}/{{test}}"),
     conda:
@@ -28,13 +31,13 @@ rule score_folds:
 rule train_and_score:
     """Train each fold of a user's system and test it in every condition, since it is not stored."""
     input:
-        unpack(jobs.split_manifests),
-        features=jobs.training_features,
-        tests=lambda w: jobs.features_in(w, jobs.tests_of(w)),
+        unpack(split_manifests),
+        features=training_features,
+        tests=lambda w: test_features(w, tests_of(w)),
     output:
         scores=directory(layout.models("fold_scores")),
     params:
-        settings=lambda w: jobs.in_memory_settings("train_and_score", w, tests=jobs.tests_of(w)),
+        settings=lambda w: in_memory_settings("train_and_score", w, tests=tests_of(w)),
     log:
         layout.log(f"train_and_score/{TRAINING}/{{part}}of{{parts}}"),
     conda:
@@ -50,14 +53,14 @@ rule train_and_score:
 rule gather_scores:
     """One test condition's scores, from all folds of a user's system."""
     input:
-        unpack(jobs.split_manifests),
-        folds=jobs.fold_scores,
+        unpack(split_manifests),
+        folds=lambda w: parts_in("fold_scores", w.corpus, w.split, w.system, w.train),
     output:
-        scores=layout.outputs("scores"),
+        scores=layout.scores,
     wildcard_constraints:
-        system=jobs.systems_that_are("unstored"),
+        system=systems_that_are("unstored"),
     params:
-        settings=lambda w: jobs.classifier_settings("gather_scores", w),
+        settings=lambda w: classifier_settings("gather_scores", w),
     log:
         layout.log(f"gather_scores/{TRAINING}/{{test}}"),
     conda:
@@ -73,18 +76,18 @@ rule gather_scores:
 rule fuse_scores:
     """A weighted sum of other systems' scores; nothing is trained."""
     input:
-        unpack(jobs.split_manifests),
-        scores=jobs.fused_scores,
-        spreads=lambda w: flatten(jobs.spreads(w)),
+        unpack(split_manifests),
+        scores=fused_scores,
+        spreads=lambda w: flatten(spreads(w)),
     output:
-        scores=layout.outputs("scores"),
+        scores=layout.scores,
     wildcard_constraints:
-        system=jobs.systems_that_are("fused"),
+        system=systems_that_are("fused"),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "fuse_scores",
             weights=list(plan.systems[w.system].trained.values()),
-            spreads=jobs.spreads(w),
+            spreads=spreads(w),
         ),
     log:
         layout.log(f"fuse_scores/{TRAINING}/{{test}}"),
@@ -101,21 +104,21 @@ rule fuse_scores:
 rule score_adapting:
     """Adapt on unlabelled audio from the noise's training half, then score other clips."""
     input:
-        unpack(jobs.split_manifests),
-        models=jobs.fold_models("clips"),
+        unpack(split_manifests),
+        models=lambda w: classifier_folders(w.corpus, w.split, w.system, w.train),
         clean=layout.clean_audio,
-        training=jobs.training_features,
-        unlabelled=lambda w: jobs.version_files(*jobs.adaptation_version(w)),
-        features=jobs.test_features,
+        training=training_features,
+        unlabelled=lambda w: rendering_files(tested_corpus(w), version_in(w.test, "train")),
+        features=lambda w: test_features(w, [w.test])[0],
     output:
-        scores=layout.outputs("scores"),
+        scores=layout.scores,
     wildcard_constraints:
-        system=jobs.systems_that_are("adapted"),
+        system=systems_that_are("adapted"),
     params:
-        settings=lambda w: jobs.model_settings(
+        settings=lambda w: model_settings(
             "score_adapting",
             w,
-            unlabelled=jobs.version(*jobs.adaptation_version(w)),
+            unlabelled=rendering(tested_corpus(w), version_in(w.test, "train")),
             stream=plan.systems[w.system].stream,
         ),
     log:
@@ -133,25 +136,25 @@ rule score_adapting:
 rule detect_events:
     """Run each fold's detector over its annotated recordings, or over scenes of its clips."""
     input:
-        unpack(jobs.split_manifests),
-        unpack(lambda w: jobs.condition_sources(w.test, "test")),
-        models=jobs.fold_models("events"),
-        audio=lambda w: layout.clean_audio.format(corpus=jobs.tested_corpus(w)),
-        recordings=lambda w: layout.recordings.format(corpus=jobs.tested_corpus(w)),
+        unpack(split_manifests),
+        unpack(lambda w: condition_sources(w.test, "test")),
+        models=lambda w: parts_in("detectors", w.corpus, w.split, w.system, w.train),
+        audio=lambda w: layout.clean_audio.format(corpus=tested_corpus(w)),
+        recordings=lambda w: layout.recordings.format(corpus=tested_corpus(w)),
     output:
-        detections=layout.outputs("detections", "{scenes}"),
+        detections=layout.detections,
     wildcard_constraints:
         test=r"[^/]+(?<!per_hour)",
-        scenes=r"(?:\.\d+per_hour)?",
+        scenes="|".join(map(re.escape, plan.scenes)) or "(?:)",
     params:
-        settings=lambda w: jobs.model_settings(
+        settings=lambda w: model_settings(
             "detect_events",
             w,
             target=study.corpora[w.corpus].target,
-            held_out=jobs.is_held_out(w.test),
-            others_per_hour=int(w.scenes.strip(".per_hour") or 0),
+            held_out=is_held_out(w.test),
+            others_per_hour=plan.scenes[w.scenes],
         ),
-        places=untracked(lambda w: jobs.recording_places(jobs.tested_corpus(w))),
+        places=untracked(lambda w: recording_places(tested_corpus(w))),
     log:
         layout.log(f"detect_events/{TRAINING}/{{test}}{{scenes}}"),
     conda:

@@ -1,6 +1,9 @@
 """Recordings come in: corpora, noises and rooms."""
 
 
+include: "sources_helpers.smk"
+
+
 rule fetch_recordings:
     """Download what data_dir lacks. The marker is temporary, so each reading checks again."""
     output:
@@ -8,8 +11,10 @@ rule fetch_recordings:
     wildcard_constraints:
         section="corpora|noises|rooms",
     params:
-        settings=jobs.settings("fetch_recordings"),
-        places=untracked(jobs.download_places),
+        settings=settings("fetch_recordings"),
+        places=untracked(
+            lambda w: {"downloads": list(map(list, plan.inventory.downloads(w.section, w.source)))}
+        ),
     log:
         layout.log("fetch_recordings/{section}/{source}"),
     conda:
@@ -30,7 +35,7 @@ rule synthesise_corpus:
     output:
         folder=directory(layout.synthetic),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "synthesise_corpus",
             kind=study.corpora[w.corpus].generate,
             seed=study.seed,
@@ -51,23 +56,29 @@ rule build_manifest:
     """Decode each clip once. Audio is no input: a digest of its content stands for it."""
     input:
         memory=layout.stamp,
-        fetched=lambda w: jobs.fetched("corpora", w.corpus),
-        synthetic=jobs.synthetic_folder,
+        fetched=lambda w: fetched("corpora", w.corpus),
+        synthetic=lambda w: [layout.synthetic.format(**w)] if study.corpora[w.corpus].generate else [],
     output:
         manifest=layout.manifest,
         recordings=layout.recordings,
         audio=layout.clean_audio,
     params:
-        settings=jobs.manifest_settings,
-        places=untracked(jobs.corpus_places),
+        settings=lambda w: settings(
+            "build_manifest",
+            source=corpus_reading(w),
+            data=fingerprint("corpora", w.corpus),
+            folds=study.corpora[w.corpus].folds,
+            seed=study.seed,
+        ),
+        places=untracked(corpus_places),
     log:
         layout.log("build_manifest/{corpus}"),
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=jobs.scaled_by_clips(2000, 0.01),
-        runtime=jobs.scaled_by_clips(5, 0.002),
+        mem_mb=scaled_by_clips(2000, 0.01),
+        runtime=scaled_by_clips(5, 0.002),
     script:
         "../workflow_scripts/build_manifest.py"
 
@@ -76,17 +87,17 @@ rule prepare_noise:
     """Decode or generate a noise."""
     input:
         memory=layout.stamp,
-        fetched=lambda w: jobs.fetched("noises", w.noise),
+        fetched=lambda w: fetched("noises", w.noise),
     output:
         noise=layout.noise,
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "prepare_noise",
             generate=study.noises[w.noise].generate,
             seed=study.seed,
-            data=jobs.fingerprint("noises", w.noise),
+            data=fingerprint("noises", w.noise),
         ),
-        places=untracked(lambda w: jobs.source_places("noises", w.noise)),
+        places=untracked(lambda w: source_places("noises", w.noise)),
     log:
         layout.log("prepare_noise/{noise}"),
     conda:
@@ -108,7 +119,7 @@ rule simulate_room:
     wildcard_constraints:
         room=r"rt60_[\d.]+s",
     params:
-        settings=jobs.settings("simulate_room", seed=study.seed),
+        settings=settings("simulate_room", seed=study.seed),
     log:
         layout.log("simulate_room/{room}.{side}"),
     conda:
@@ -125,17 +136,17 @@ rule measure_room:
     """A measured room's responses for one side, with their RT60."""
     input:
         memory=layout.stamp,
-        fetched=lambda w: jobs.fetched("rooms", measured_room(w)),
+        fetched=lambda w: fetched("rooms", measured_room(w)),
     output:
         room=layout.room,
     wildcard_constraints:
         room=r"room_\w+",
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "measure_room",
-            data=jobs.fingerprint("rooms", measured_room(w)),
+            data=fingerprint("rooms", measured_room(w)),
         ),
-        places=untracked(lambda w: jobs.source_places("rooms", measured_room(w))),
+        places=untracked(lambda w: source_places("rooms", measured_room(w))),
     log:
         layout.log("measure_room/{room}.{side}"),
     conda:

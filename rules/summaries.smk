@@ -1,21 +1,23 @@
 """An experiment's metrics, tables and figures."""
 
 
+include: "summaries_helpers.smk"
+
+
 rule compute_metrics:
     """Metrics, a ranking and verdicts on claims, with intervals; and each model's cost."""
     input:
-        manifest=jobs.tested_manifest,
-        outputs=jobs.outputs,
-        models=jobs.experiment_models,
+        manifest=tested_manifest,
+        outputs=cell_outputs,
+        models=lambda w: [folder for *_, own in models_by_row(w.experiment) for folder in own],
     output:
         **layout.result_tables(),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "compute_metrics",
-            jobs.task_modules(w.experiment),
             design=asdict(plan.designs[w.experiment]),
-            models=jobs.models_by_row(w.experiment),
-            files=jobs.outputs_within_results(w),
+            models=models_by_row(w.experiment),
+            files=[file.removeprefix(f"{layout.root}/") for file in cell_outputs(w)],
             dcf=study.dcf.model_dump(),
             seed=study.seed,
         ),
@@ -35,16 +37,15 @@ rule write_tables:
     """The experiment's table as CSV, Markdown and LaTeX."""
     input:
         **layout.result_tables(),
-        manifest=jobs.tested_manifest,
+        manifest=tested_manifest,
     output:
         csv=layout.of_experiment("table.csv"),
         markdown=report(layout.of_experiment("table.md"), category="{experiment}"),
         latex=layout.of_experiment("table.tex"),
         summary=layout.of_experiment("summary.md"),
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "write_tables",
-            jobs.task_modules(w.experiment),
             view=plan.view(w.experiment),
         ),
     log:
@@ -63,10 +64,10 @@ rule draw_figures:
     """Each figure as PNG and PDF; and the winner's mistakes, if the report will recommend it."""
     input:
         **layout.result_tables(),
-        manifest=jobs.tested_manifest,
-        outputs=jobs.outputs,
-        models=lambda w: [folder for *_, folder in jobs.illustrated_models(w.experiment)],
-        audio=jobs.test_audio_files,
+        manifest=tested_manifest,
+        outputs=cell_outputs,
+        models=lambda w: [folder for *_, folder in illustrated_models(w.experiment)],
+        audio=test_audio_files,
     output:
         figures=report(
             directory(layout.of_experiment("figures")),
@@ -75,15 +76,15 @@ rule draw_figures:
         ),
         diagnosis=layout.diagnosis,
     params:
-        settings=lambda w: jobs.settings(
+        settings=lambda w: settings(
             "draw_figures",
-            jobs.figure_modules(w.experiment),
+            [method_figures(system) for system, *_ in illustrated_models(w.experiment)],
             view=plan.view(w.experiment),
-            test_audio=jobs.test_audio(w.experiment),
+            test_audio=test_audio(w.experiment),
             recommends=w.experiment in plan.leading(),
-            models=jobs.illustrated_models(w.experiment),
+            models=illustrated_models(w.experiment),
         ),
-        places=untracked(lambda w: jobs.recording_places(plan.tested_corpus(w.experiment))),
+        places=untracked(lambda w: recording_places(plan.tested_corpus(w.experiment))),
     log:
         layout.log("draw_figures/{experiment}"),
     conda:

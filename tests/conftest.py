@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 
 import earmark
 from earmark import parallel
-from earmark.features import whisper_weights
+from earmark.features import whisper
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -40,6 +40,7 @@ def batches_sent(monkeypatch):
         return outcome
 
     monkeypatch.setattr(parallel._Pool, "_sent", waiting)
+    monkeypatch.setattr("earmark.audio.sources._BYTES_TO_SHARE", 0)
     monkeypatch.setenv(parallel.CORES_VARIABLE, "2")
     return sent
 
@@ -47,8 +48,8 @@ def batches_sent(monkeypatch):
 @pytest.fixture
 def whisper_folder(tmp_path_factory, monkeypatch):
     """Stands in for the published weights, so that no test downloads them."""
-    path = tmp_path_factory.mktemp("whisper") / whisper_weights.FILE
+    path = tmp_path_factory.mktemp("whisper") / whisper.FILE
     save_file(made.whisper_weights(layers=3), path)
-    monkeypatch.setattr(whisper_weights, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
-    monkeypatch.setenv(whisper_weights.FOLDER_VARIABLE, str(path.parent))
+    monkeypatch.setattr(whisper, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    monkeypatch.setenv(whisper.FOLDER_VARIABLE, str(path.parent))
     return path.parent

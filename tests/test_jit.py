@@ -6,7 +6,7 @@ import pytest
 
 SCRIPT = """
 import resource, sys
-from earmark.jit import compiled
+from earmark.features.jit import compiled
 
 @compiled
 def double(value):

@@ -1,8 +1,8 @@
 from job_support import job
 
+from earmark.corpus.annotations import save_recordings
 from earmark.corpus.ingest import ingest
 from earmark.corpus.listing import CorpusSource
-from earmark.corpus.recordings import save_recordings
 
 with job(snakemake) as (settings, output):
     path = next((f"{folder}/clips.csv" for folder in snakemake.input.synthetic), settings.path)

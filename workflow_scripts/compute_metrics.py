@@ -1,16 +1,21 @@
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
-from earmark.evaluation.design import DIFFERENCE_COLUMNS, Design
-from earmark.evaluation.fold_models import COST_COLUMNS, mean_cost
-from earmark.evaluation.summary import Summary
-from earmark.evaluation.tasks.base import TASKS
-from earmark.storage.csv_io import write_csv
+from earmark.experiment.clip_task import ClipMeasures
+from earmark.experiment.design import DIFFERENCE_COLUMNS, Design
+from earmark.experiment.event_task import measure_detections
+from earmark.experiment.fold_models import COST_COLUMNS, mean_cost
+from earmark.experiment.summary import Summary
+from earmark.storage.csv_files import write_csv
 
 with job(snakemake) as (settings, output):
     design, manifest = Design.from_plain(settings.design), Manifest.load(snakemake.input.manifest)
-    task = TASKS[design.task](manifest, design.target, design.pooled, settings.dcf, settings.seed)
-    measured = map(task.measure, snakemake.input.outputs)
+    files, seed = snakemake.input.outputs, settings.seed
+    if design.runs_detectors:
+        measured = (measure_detections(file, manifest, seed) for file in files)
+    else:
+        measures = ClipMeasures(manifest, design.target, design.pooled, settings.dcf, seed)
+        measured = map(measures.measure, files)
     summary = Summary(design, dict(zip(design.cells, measured, strict=True)))
     write_csv(output.metrics, metrics := summary.metrics())
     write_csv(output.details, summary.details(), list(metrics[0]))

@@ -1,9 +1,9 @@
 from job_support import job
 
-from earmark.corpus.recordings import load_recordings
+from earmark.corpus.annotations import load_recordings
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.fold_models import fold_models
-from earmark.evaluation.searching import event_classes, fold_trials, search_folds
+from earmark.experiment.event_task import event_classes, fold_trials, search_folds
+from earmark.experiment.fold_models import fold_models
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 

@@ -1,12 +1,11 @@
 import json
 from dataclasses import asdict
-from importlib import import_module
 
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
 from earmark.report.evaluation_audio import EvaluationAudio
-from earmark.report.figures import save_figures
+from earmark.report.figures import presentation, save_figures
 from earmark.report.results import Results
 
 with job(snakemake) as (settings, output):
@@ -15,6 +14,6 @@ with job(snakemake) as (settings, output):
     outputs = dict(zip(results.design.cells, given.outputs, strict=True))
     test_audio = EvaluationAudio(**settings.test_audio, files=settings.files)
     save_figures(output.figures, results, outputs, test_audio, settings.models)
-    diagnose = import_module(results.task.presentation).diagnose
+    diagnose = presentation(results.design).diagnose
     diagnosis = asdict(diagnose(results, outputs, test_audio)) if settings.recommends else {}
     output.diagnosis.write_text(json.dumps(diagnosis))

@@ -1,7 +1,7 @@
 from job_support import job
 
 from earmark.audio.export import export_corpus
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.scenes.render import RenderedCorpus
 
 with job(snakemake) as (settings, output):
     version = RenderedCorpus(**settings.version)

@@ -1,8 +1,7 @@
 from job_support import job
 
-from earmark.features.packing import pack
-from earmark.features.settings import FrontEnd
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.features.front_end import FrontEnd, pack
+from earmark.scenes.render import RenderedCorpus
 from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):

@@ -1,8 +1,8 @@
 from job_support import job
 
-from earmark.features.settings import FrontEnd
+from earmark.features.front_end import FrontEnd
 from earmark.features.vectors import configured_extractor, vectors
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.scenes.render import RenderedCorpus
 from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):

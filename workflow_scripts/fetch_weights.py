@@ -1,6 +1,6 @@
 from job_support import job
 
-from earmark.features.whisper_weights import published_encoder
+from earmark.features.whisper import published_encoder
 
 with job(snakemake) as (_, output):
     published_encoder()

@@ -1,7 +1,7 @@
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.in_memory import gather_fold_scores
+from earmark.experiment.clip_task import gather_fold_scores
 
 with job(snakemake) as (settings, output):
     given = snakemake.input

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 from earmark.errors import EarmarkError
 from earmark.parallel import CORES_VARIABLE
 from earmark.runner.lock import orphaned
-from earmark.runner.versions import note_versions
-from earmark.storage.atomic import atomic
+from earmark.runner.provenance import note_versions
+from earmark.storage.files import atomic
 
 _console = os.fdopen(os.dup(2), "w")
 

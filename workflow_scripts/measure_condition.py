@@ -1,6 +1,6 @@
 from job_support import job
 
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.scenes.render import RenderedCorpus
 
 with job(snakemake) as (settings, output):
     RenderedCorpus(**settings.version).save_achieved(output.achieved)

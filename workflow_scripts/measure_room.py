@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job_support import job
 
-from earmark.scenes.loading import read_responses
+from earmark.scenes.recorded import read_responses
 from earmark.scenes.rooms import responses_for_side, save_room
 
 with job(snakemake) as (settings, output):

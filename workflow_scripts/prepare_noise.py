@@ -2,8 +2,8 @@ from pathlib import Path
 
 from job_support import job
 
-from earmark.scenes.loading import read_noise
-from earmark.scenes.synthetic.noises import generate_noise
+from earmark.scenes.recorded import read_noise
+from earmark.scenes.synthetic.demo_noises import generate_noise
 from earmark.storage.ragged import write_ragged
 
 with job(snakemake) as (settings, output):

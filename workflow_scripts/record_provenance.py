@@ -4,9 +4,8 @@ from pathlib import Path
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
-from earmark.runner.provenance import corpus_hash
-from earmark.runner.versions import versions_used
-from earmark.storage.hashing import file_digest
+from earmark.runner.provenance import corpus_hash, versions_used
+from earmark.storage.files import file_digest
 
 with job(snakemake) as (settings, output):
     manifests, sources = map(Path, snakemake.input.manifests), map(Path, snakemake.input.sources)

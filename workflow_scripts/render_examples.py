@@ -4,7 +4,7 @@ from dataclasses import asdict
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
-from earmark.report.examples import examples
+from earmark.report.snippets import examples
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 

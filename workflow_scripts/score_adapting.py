@@ -1,10 +1,11 @@
 from job_support import job
 
+from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.adapting import score_adapting
-from earmark.evaluation.fold_models import fold_models
-from earmark.evaluation.stored import stored_dataset, stored_features
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.experiment.clip_task import score_adapting
+from earmark.experiment.fold_models import fold_models, stored_features
+from earmark.methods.dataset import Dataset
+from earmark.scenes.render import RenderedCorpus
 
 with job(snakemake) as (settings, output):
     given = snakemake.input
@@ -13,7 +14,7 @@ with job(snakemake) as (settings, output):
     scores = score_adapting(
         fold_models(given.models),
         split,
-        dataset=stored_dataset(given.manifest, copies, given.clean),
+        dataset=Dataset.of(Manifest.load(given.manifest), copies, given.clean),
         unlabelled=RenderedCorpus(**settings.unlabelled),
         features=features,
         order=settings.stream,

@@ -1,9 +1,8 @@
 from job_support import job
 
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.fold_models import fold_models
-from earmark.evaluation.scores import score_folds
-from earmark.evaluation.stored import stored_features
+from earmark.experiment.clip_task import score_folds
+from earmark.experiment.fold_models import fold_models, stored_features
 
 with job(snakemake) as (settings, output):
     given = snakemake.input

@@ -1,6 +1,6 @@
 from job_support import job
 
-from earmark.scenes.names import Condition
+from earmark.scenes.conditions import Condition
 from earmark.scenes.rooms import save_room, simulate
 
 with job(snakemake) as (settings, output):

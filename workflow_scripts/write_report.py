@@ -2,7 +2,7 @@ from pathlib import Path
 
 from job_support import job
 
-from earmark.report.page import ExperimentFiles, StudyFiles, write_report
+from earmark.report.study_page import ExperimentFiles, StudyFiles, write_report
 
 with job(snakemake) as (settings, output):
     given = snakemake.input

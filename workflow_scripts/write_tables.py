@@ -1,10 +1,9 @@
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
-from earmark.report.formats import as_latex, as_markdown
 from earmark.report.results import Results
-from earmark.report.tables import all_tables, flat_table, leading_tables
-from earmark.storage.frames import write_frame
+from earmark.report.tables import all_tables, as_latex, as_markdown, flat_table, leading_tables
+from earmark.storage.csv_files import write_frame
 
 with job(snakemake) as (settings, output):
     given = snakemake.input

@@ -22,12 +22,11 @@ from sklearn.utils.validation import (
 )
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.audio.clips import whole_clip
-from earmark.commands.inputs import inputs
-from earmark.errors import EarmarkError, unknown
-from earmark.features.settings import KINDS, FrontEnd
+from earmark.audio.sources import sources_in
+from earmark.errors import EarmarkError, reporting, unknown
+from earmark.features.front_end import KINDS, FrontEnd
 from earmark.features.vectors import Extractor, extractor, vectors
-from earmark.methods.registry import METHODS
+from earmark.methods.system import METHODS
 from earmark.study.reading import validated
 
 __all__ = ["AsstClassifier", "Features", "Frames", "RobustClassifier", "SepClassifier"]
@@ -66,13 +65,10 @@ class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         clips = [] if isinstance(X, str | os.PathLike) else list(X)
         if not clips or any(np.isscalar(one) and not isinstance(one, str) for one in clips):
             raise EarmarkError("X must be a list of clips, each a file's path or an array.")
-        sources = list(inputs(clips, self.rate))
+        sources = list(reporting(sources_in(clips, self.rate), None))
         if len(sources) != len(clips):
             raise EarmarkError("X holds a folder. List its files, so that each has a label.")
-        for source in sources:
-            with source.open() as recording:
-                signal = whole_clip(recording)
-            yield source.name, signal
+        return ((source.name, source.clip()) for source in sources)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -88,14 +88,14 @@ class Cores:
 
 
 ONE_CORE = Cores()
-_kept: ContextVar[Cores] = ContextVar("kept")
+_kept: ContextVar[Cores | None] = ContextVar("kept", default=None)
 
 
 @contextmanager
 def all_cores(wanted: bool = True) -> Iterator[Cores]:
     """Meanwhile BLAS has one thread, here as in the workers, so that sums have one order."""
     with threadpool_limits(1), ExitStack() as stack:
-        yield (_kept.get(None) or _pool(stack)) if wanted else ONE_CORE
+        yield (_kept.get() or _pool(stack)) if wanted else ONE_CORE
 
 
 @contextmanager

@@ -2,14 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from importlib import import_module
-from typing import Generic, TypeVar
 
 from earmark.errors import EarmarkError, unknown
 
-Member = TypeVar("Member")
 
-
-class Registry(Generic[Member]):
+class Registry[Member]:
     """`homes` gives each name's "module:Class". Those in `internal` are not offered to users."""
 
     def __init__(self, kind: str, homes: dict[str, str], internal: Collection[str] = ()) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.audio.clock import LiveClock
-from earmark.audio.start_time import recorder_stamp
+from earmark.audio.clock import LiveClock, recorder_stamp
 from earmark.corpus.listing import CorpusSource
 from earmark.errors import EarmarkError
 

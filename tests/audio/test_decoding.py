@@ -11,7 +11,7 @@ from earmark.audio.clips import read_spans, whole_clip
 from earmark.audio.decode import open_recording
 from earmark.audio.stream import read_whole
 from earmark.errors import EarmarkError
-from earmark.features.settings import KINDS, FrontEnd
+from earmark.features.front_end import KINDS, FrontEnd
 
 SIGNAL = made.sound("whistle", seconds=2)
 

@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 from earmark.audio import wav
 from earmark.audio.byte_streams import Lookahead
 from earmark.audio.clips import read_spans
+from earmark.audio.containers import Stamped, with_gaps
 from earmark.audio.discovery import sort_files
 from earmark.audio.recording import Gap
-from earmark.audio.timestamps import Stamped, with_gaps
-from earmark.commands.inputs import inputs, read_recordings
-from earmark.errors import EarmarkError
+from earmark.audio.sources import sources_in
+from earmark.errors import EarmarkError, reporting
 
 SECONDS, ONSETS = 12, [1, 10]
 SCENE = made.scene(SECONDS, [(onset, made.sound("whistle")) for onset in ONSETS], level=0.01)
@@ -41,10 +41,15 @@ CODECS = {
 }
 
 
+def read(audio, on_error=None, **options):
+    (source,) = sources_in(audio, made.RATE)
+    return reporting(source.read(**options), on_error)
+
+
 class Heard:
     def __init__(self, source, **options):
         self.errors = []
-        for recording in read_recordings(inputs(source, made.RATE), self.errors.append, **options):
+        for recording in read(source, self.errors.append, **options):
             self.recording, self.signal = recording, np.concatenate(list(recording))
         self.dropouts = self.recording.dropouts
         self.seconds = len(self.signal) / made.RATE
@@ -316,7 +321,7 @@ def test_ordinary_silence_is_no_fault(samples):
 
 def test_a_live_stream_says_that_it_is_dead_before_it_ends(capsys):
     pcm = (np.r_[SCENE, flat(60)] * 32767).astype("<i2").tobytes()
-    recording = next(recordings := read_recordings(inputs(Trickle(pcm, 4000), made.RATE)))
+    recording = next(recordings := read(Trickle(pcm, 4000)))
     while recording.seconds < 25:
         next(iter(recording))
     recordings.close()
@@ -328,9 +333,7 @@ def test_a_live_stream_says_that_it_is_dead_before_it_ends(capsys):
 @pytest.mark.parametrize("kind", ["flac", "ogg", "mp3", "aiff", "au", "aac", "ts", "avi", "mov"])
 def test_a_container_on_a_pipe_is_not_taken_for_raw_samples(content, kind):
     with pytest.raises(EarmarkError, match="must be WAV or raw PCM"):
-        next(
-            read_recordings(inputs(io.BytesIO(content(kind).replace(b"Xing", bytes(4))), made.RATE))
-        )
+        next(read(io.BytesIO(content(kind).replace(b"Xing", bytes(4)))))
 
 
 def test_raw_samples_that_start_like_an_mp3_are_still_raw():
@@ -341,4 +344,4 @@ def test_a_channel_can_be_heard_alone():
     stereo = np.c_[made.noise(SECONDS, 0.3), SCENE]
     np.testing.assert_array_equal(Heard(stereo, channel=2).signal, SCENE)
     with pytest.raises(EarmarkError, match="no channel 3"):
-        next(read_recordings(inputs(stereo, made.RATE), channel=3))
+        next(read(stereo, channel=3))

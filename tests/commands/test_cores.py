@@ -46,7 +46,7 @@ def paths(tmp_path_factory):
     """Short, long, cut and missing recordings, and a folder with none."""
     folder = tmp_path_factory.mktemp("recordings")
     names = [folder / f"{name}.wav" for name in ("a", "missing", "cut", "long", "b")]
-    for path, seconds in zip(names, (4, 0, 8, 80, 6), strict=True):
+    for path, seconds in zip(names, (4, 0, 8, 310, 6), strict=True):
         if seconds:
             made.write(path, scene(seconds))
     names[2].write_bytes(names[2].read_bytes()[:-20_000])
@@ -114,9 +114,10 @@ def test_a_folder_of_compressed_files_ends_on_two_cores(tmp_path, monkeypatch):
     for (suffix, kind), seconds in product(kinds.items(), (4, 45, 115)):
         encode(tmp_path / f"{suffix}{seconds}.{suffix}", *kind, scene(seconds), rate=made.RATE)
     monkeypatch.setenv("PYTHONWARNINGS", "error")
-    shared = made.earmark("detect", NETWORK, tmp_path, timeout=120)
+    verb = "detect", NETWORK, *[tmp_path] * 3  # enough to be worth a worker
+    shared = made.earmark(*verb, timeout=120)
     monkeypatch.setenv(parallel.CORES_VARIABLE, "1")
-    assert (shared.stdout, shared.stderr) == (made.earmark("detect", NETWORK, tmp_path).stdout, "")
+    assert (shared.stdout, shared.stderr) == (made.earmark(*verb).stdout, "")
     assert len({line.split(",")[0] for line in shared.stdout.splitlines()[1:]}) == 9
 
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import earmark
+from earmark.corpus.annotations import file_blocks, load_recordings, save_recordings
 from earmark.corpus.entries import Entry, with_default_groups
 from earmark.corpus.ingest import ingest
 from earmark.corpus.listing import CorpusSource
-from earmark.corpus.recordings import file_blocks, load_recordings, save_recordings
 from earmark.errors import EarmarkError
 
 EVENTS = [("a.wav", "dog bark", 0.5, 1.25), ("a.wav", "007", 1.0, 2.0)]

@@ -8,10 +8,10 @@ import earmark
 from earmark.commands.corpora import CorpusReader
 from earmark.commands.training_set import open_dataset
 from earmark.corpus.verdicts import fingerprint, read_verdicts
-from earmark.detection.network.sources import sources_of
+from earmark.detection.network.sides import sources_of
 from earmark.errors import EarmarkError
-from earmark.methods.registry import METHODS
-from earmark.model.background import with_background_class
+from earmark.methods.system import METHODS
+from earmark.model.training import with_background_class
 
 NIGHT = made.scene(9, [(1 + 2 * at, made.sound("knock", at)) for at in range(4)])
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 import earmark
 from earmark.audio.decode import Recording
 from earmark.audio.stream import mono_blocks
-from earmark.detection.energy.finder import Energy
-from earmark.detection.energy.segmenter import Segment, segments
+from earmark.detection.energy import Energy, Segment, segments
 
 WHISTLE = made.sound("whistle", 70, 0.8)
 SCENE = made.scene(14, [(3.0, WHISTLE), (9.5, made.sound("hum", 71, 0.7))])
@@ -156,5 +155,5 @@ def test_a_long_tone_is_reported_though_its_onset_click_came_first():
         features=len,
         probabilities=lambda _: np.array([[next(scores)]]),
     )
-    with mock.patch("earmark.detection.energy.finder.search", return_value=segments_of):
+    with mock.patch("earmark.detection.energy.search", return_value=segments_of):
         assert [event.offset for event in Energy().search(classifier, [audio])] == [30.05, 50]

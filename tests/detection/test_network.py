@@ -15,8 +15,8 @@ from earmark.commands import printing
 from earmark.commands.corpora import CorpusReader
 from earmark.commands.training_set import open_dataset
 from earmark.detection.network import mining, verifier
-from earmark.detection.network.sources import sources_of
-from earmark.methods.sep.system import Sep
+from earmark.detection.network.sides import sources_of
+from earmark.methods.sep.partitioning import Sep
 
 WHISTLE, HUM, KNOCK = (made.sound(kind, 70) for kind in ("whistle", "hum", "knock"))
 SCENE = made.scene(14, [(3, WHISTLE), (6, KNOCK), (9.5, HUM)])
@@ -90,8 +90,12 @@ def test_a_sound_that_goes_on_is_reported_while_it_lasts_and_within_a_second_of_
             delivered += len(block)
             yield block
 
-    heard = model.detect(mono_blocks(Recording(made.RATE, 1, blocks())))
-    lags = [delivered / made.RATE - event.offset for event in heard]
+    heard = model.candidates(mono_blocks(Recording(made.RATE, 1, blocks())))
+    lags = [
+        delivered / made.RATE - one.offset
+        for one in heard
+        if one.score >= model.threshold(one.label)
+    ]
     assert len(lags) > 2
     assert max(lags) < 1
     assert found(model, audio, merge_gap=0) == near(("hum", 4, 39))

@@ -5,10 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earmark.corpus.holdout import held_out_groups
-from earmark.detection.bouts import bouts
-from earmark.detection.events import Event
-from earmark.detection.network import logits
+from earmark.corpus.folds import held_out_groups
+from earmark.detection.network import proposals
 from earmark.detection.network.architecture import DELAY, StreamingNetwork, forward, initial_weights
 from earmark.detection.network.peaks import PeakPicker
 from earmark.detection.network.proposals import FrameNetwork, Proposer
@@ -77,11 +75,11 @@ def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
 
 @pytest.mark.parametrize("hop", [128, 256])
 def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatch, batches_sent):
-    monkeypatch.setattr(logits, "_EXCERPT", 70 * STEP)
+    monkeypatch.setattr(proposals, "_EXCERPT", 70 * STEP)
     # Rising, so that each floor is the oldest step in memory.
     audio = made.noise(30)[: 200 * STEP] * np.geomspace(1, 1e8, 200 * STEP, dtype=np.float32)
     runs = list(enumerate(np.split(audio, STEP * np.array([1, 30, 70, 75, 139, 141, 142]))))
-    network = logits.Logits(mel_bank(), random_weights(), hop)
+    network = proposals.Logits(mel_bank(), random_weights(), hop)
     with all_cores() as cores:
         found = [(tag, one.tobytes()) for tag, one in network.of(runs, cores)]
         # In here, since the block also keeps BLAS to one thread, as the commands do.
@@ -129,15 +127,3 @@ def test_held_out_groups_leave_some_of_each_class(seed, count):
     shares = [held[labels == label].mean() for label in range(3)]
     assert max(shares) <= (0.5 if count > 3 else 0.8)
     assert count < 2 or min(shares) > 0
-
-
-def event(onset, offset, label="a", score=0.5):
-    return Event(onset, offset, label, score, np.zeros(1, np.float32))
-
-
-def test_bouts_join_one_class_and_come_out_once_nothing_can_join_them():
-    found = [event(0, 1), event(1, 2, "b"), 1.2, event(1.4, 2, score=0.9), 2.4, 2.6, event(9, 10)]
-    stream = iter(found)
-    joined = bouts(stream, gap=0.5)
-    assert [next(joined), next(joined)] == [event(0, 2, score=0.9), event(1, 2, "b")]
-    assert list(stream) == [event(9, 10)]

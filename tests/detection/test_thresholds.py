@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.commands.printing import training_lines
-from earmark.corpus.recordings import Annotation
-from earmark.detection.base import Check
+from earmark.corpus.annotations import Annotation
+from earmark.detection.finder import Check
 from earmark.model.thresholds import budgeted_thresholds, check_note, chosen_threshold, recall_at
-from earmark.scoring.events import Candidate, match_events
+from earmark.scoring.matching import Detection, match_events
 
 
 def judged(true_scores, false_scores):
     scores = enumerate([*true_scores, *false_scores])
-    detections = [Candidate(2 * at, 2 * at + 1, "a", score) for at, score in scores]
+    detections = [Detection(2 * at, 2 * at + 1, "a", score) for at, score in scores]
     return match_events(
         [Annotation(*one[:3]) for one in detections[: len(true_scores)]], detections, 3600
     )

@@ -10,18 +10,16 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_curve
 
 from earmark.corpus.splits import Fold, Folds
 from earmark.errors import EarmarkError
-from earmark.evaluation.adapting import stream_halves
-from earmark.evaluation.design import Cell, Claim, Design
-from earmark.evaluation.scores import Scores, score_folds
-from earmark.evaluation.summary import Summary
-from earmark.evaluation.tasks.clips import ClipTask
-from earmark.methods.asst.system import Asst
+from earmark.experiment.clip_task import ClipMeasures, Scores, score_folds, stream_halves
+from earmark.experiment.design import Cell, Claim, Design
+from earmark.experiment.summary import Summary
+from earmark.methods.asst.tree import Asst
 from earmark.methods.dataset import Dataset
-from earmark.methods.registry import describe
-from earmark.model.calibration import calibration, softmax
+from earmark.methods.system import describe
+from earmark.model.thresholds import calibration, softmax
 from earmark.model.training import fit_classifier
 from earmark.scoring.bootstrap import Estimate, GroupBootstrap
-from earmark.scoring.clips import ClipTally, detection_errors, recognition_rates
+from earmark.scoring.error_rates import ClipTally, detection_errors, recognition_rates
 
 
 def trials(count, seed, separation=2.0):
@@ -90,7 +88,7 @@ def test_a_target_that_no_fold_tests_is_named(tmp_path):
     manifest, file = made.manifest(list("ababc")), tmp_path / "scores.csv"
     Scores(list("abc"), np.ones(4, int), np.arange(4), np.eye(4, 3)).save(file, manifest)
     with pytest.raises(EarmarkError, match="no clip of the target 'c' is tested"):
-        ClipTask(manifest, "c", True, {}, 0).measure(file)
+        ClipMeasures(manifest, "c", True, {}, 0).measure(file)
 
 
 def test_claims_get_paired_verdicts(tmp_path):
@@ -112,7 +110,9 @@ def test_claims_get_paired_verdicts(tmp_path):
     manifest, measured = made.manifest(is_target), {}
     for cell, own in scores.items():
         own.save(tmp_path / "scores.csv", manifest)
-        measured[cell] = ClipTask(manifest, "True", True, {}, 0).measure(tmp_path / "scores.csv")
+        measured[cell] = ClipMeasures(manifest, "True", True, {}, 0).measure(
+            tmp_path / "scores.csv"
+        )
     summary = Summary(Design("clips", list(scores), "True", True, False, [], [], claims), measured)
     assert [row["verdict"] for row in summary.differences()[::2]] == ["holds", "fails", "undecided"]
     assert summary.ranking()[0]["system"] == "sharper"

@@ -6,15 +6,14 @@ from gammatone import filters
 from scipy.fft import dct
 from scipy.signal import sosfilt
 
-from earmark.features.cepstra import all_frames
+from earmark.features.cepstra import active_frames, extract
+from earmark.features.front_end import FrontEnd
 from earmark.features.gammatone import centre_frequencies, cochleagram
-from earmark.features.settings import FrontEnd
-from earmark.features.stft import magnitudes
-from earmark.features.vad import active_frames
+from earmark.features.spectra import magnitudes
 
 FRONT_END = FrontEnd()
 SIGNAL = np.concatenate([made.take(kind, 3) for kind in ("whistle", "hiss", "hum", "knock")])
-FOUND = all_frames(SIGNAL, FRONT_END)
+FOUND = extract(SIGNAL, FrontEnd(vad_steady_db=1000))  # every frame counts as active
 
 
 def with_deltas(static):

@@ -4,11 +4,11 @@ from scipy.signal import sawtooth
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.levels import at_standard_level
-from earmark.features import pooling
+from earmark.features import foreground
 from earmark.features.descriptor import extract
 from earmark.features.foreground import HOP, find_foreground
+from earmark.features.front_end import FrontEnd
 from earmark.features.modulation import roughness
-from earmark.features.settings import FrontEnd
 from earmark.scenes.noise import add_noise
 
 SECONDS = np.arange(SAMPLE_RATE) / SAMPLE_RATE
@@ -67,12 +67,12 @@ def test_a_fluttering_tone_is_rougher_than_a_steady_one():
 
 
 def test_quantiles_match_numpy():
-    values, weights = hiss(101), pooling.unit_sum(hiss(101, seed=1) ** 2)
+    values, weights = hiss(101), foreground.unit_sum(hiss(101, seed=1) ** 2)
     shares = (0.1, 0.5, 0.9)
     np.testing.assert_array_equal(
-        pooling.quantiles(values, shares), np.quantile(values, shares, method="nearest")
+        foreground.quantiles(values, shares), np.quantile(values, shares, method="nearest")
     )
     np.testing.assert_array_equal(
-        pooling.weighted_quantiles(values, weights, shares),
+        foreground.weighted_quantiles(values, weights, shares),
         np.quantile(values, shares, weights=weights, method="inverted_cdf"),
     )

@@ -2,8 +2,7 @@ import made
 import numpy as np
 import pytest
 
-from earmark.features.packing import Unpacked, pack
-from earmark.features.settings import FrontEnd
+from earmark.features.front_end import FrontEnd, Unpacked, pack
 from earmark.storage.ragged import write_ragged
 
 

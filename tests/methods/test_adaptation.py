@@ -8,11 +8,11 @@ from scipy.signal import butter, sosfilt
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.levels import at_standard_level
 from earmark.features.descriptor import extract
-from earmark.features.settings import FrontEnd
+from earmark.features.front_end import FrontEnd
 from earmark.methods.dataset import Dataset
 from earmark.methods.robust import adaptation
 from earmark.methods.robust.adaptation import adapt_robust
-from earmark.methods.robust.system import Robust
+from earmark.methods.robust.classifiers import Robust
 from earmark.scenes.background import learn_background
 from earmark.scenes.noise import add_noise
 from earmark.seeds import generator

@@ -6,12 +6,11 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.utils.class_weight import compute_sample_weight
 
-from earmark.features.mel import mfcc, with_deltas
-from earmark.features.settings import FrontEnd
+from earmark.features.front_end import FrontEnd
+from earmark.features.spectra import mfcc, with_deltas
 from earmark.methods.asst import proximal
-from earmark.methods.asst.fisher import discriminative_filter, equal_length_subbands
-from earmark.methods.asst.groupings import best_grouping
-from earmark.methods.asst.system import Asst
+from earmark.methods.asst.fisher import best_grouping, discriminative_filter, equal_length_subbands
+from earmark.methods.asst.tree import Asst
 
 
 def spectra(bands, seed):

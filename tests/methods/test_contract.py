@@ -10,8 +10,8 @@ import pytest
 
 import earmark
 from earmark.errors import EarmarkError
-from earmark.methods.registry import METHODS, build, describe
-from earmark.methods.sep.system import Sep
+from earmark.methods.sep.partitioning import Sep
+from earmark.methods.system import METHODS, build, describe
 from earmark.model.model import Model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

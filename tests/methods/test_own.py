@@ -13,18 +13,16 @@ from sklearn.svm import SVC
 
 from earmark.corpus.splits import Fold
 from earmark.errors import EarmarkError
-from earmark.evaluation.fusing import read_spreads, write_spreads
-from earmark.features.settings import FrontEnd
+from earmark.experiment.clip_task import read_spreads, write_spreads
+from earmark.features.front_end import FrontEnd
 from earmark.features.vectors import configured_extractor, vectors
-from earmark.methods.base import Training
 from earmark.methods.dataset import Dataset
 from earmark.methods.duration import Duration
-from earmark.methods.fusion import Fusion
+from earmark.methods.fusion import Fusion, held_out_spread
 from earmark.methods.own import OwnClassifier, build_any
-from earmark.methods.registry import METHODS, describe
-from earmark.methods.spread import held_out_spread
+from earmark.methods.system import METHODS, Training, describe
 from earmark.model.model import Model
-from earmark.study.usermodules import source_digest
+from earmark.study.digests import source_digest
 
 MINE = """
 import numpy as np

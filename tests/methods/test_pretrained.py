@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 import earmark
 from earmark.detection.network import verifier
 from earmark.errors import EarmarkError
-from earmark.features import whisper_weights
-from earmark.features.pretrained import embed
-from earmark.features.whisper import Encoder
-from earmark.features.whisper_weights import FILE, FOLDER_VARIABLE, published_encoder
+from earmark.features import whisper
+from earmark.features.embedding import embed
+from earmark.features.whisper import FILE, FOLDER_VARIABLE, Encoder, published_encoder
 
 RANDOM = Encoder(
     {name.removeprefix("model.encoder."): one for name, one in made.whisper_weights().items()}
@@ -92,7 +91,7 @@ def test_the_encoder_agrees_with_transformers():
     log_mel = torch.tensor(np.array(log_mel["input_features"]))
     np.testing.assert_allclose(ours.log_mel(signal).T, log_mel[0], atol=1e-3)
 
-    theirs = WhisperModel.from_pretrained(whisper_weights.REPOSITORY).encoder
+    theirs = WhisperModel.from_pretrained(whisper.REPOSITORY).encoder
     positions = theirs.config.max_source_positions = log_mel.shape[-1] // 2
     theirs.embed_positions = torch.nn.Embedding.from_pretrained(
         theirs.embed_positions.weight[:positions]
@@ -100,6 +99,6 @@ def test_the_encoder_agrees_with_transformers():
     with torch.no_grad():
         expected = theirs(log_mel, output_hidden_states=True).hidden_states[1:]
     found = list(ours.states(ours.log_mel(signal)))
-    assert len(found) == whisper_weights.LAYERS
+    assert len(found) == whisper.LAYERS
     for state, other in zip(found, expected, strict=False):
         assert np.linalg.norm(state - other[0].numpy()) < 0.005 * np.linalg.norm(state)

@@ -3,9 +3,8 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from earmark.methods.robust.kernel_ridge import Expansion, fit_ridge
-from earmark.methods.robust.stability import stable_directions
-from earmark.methods.robust.system import Robust
+from earmark.methods.robust.classifiers import Robust
+from earmark.methods.robust.regression import Expansion, fit_ridge, stable_directions
 
 
 def blobs(each, classes=3, seed=0):

@@ -12,14 +12,13 @@ from earmark.corpus.folds import assign_folds
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Folds, cross_validation
 from earmark.errors import EarmarkError
-from earmark.evaluation.scores import score_folds
+from earmark.experiment.clip_task import score_folds
 from earmark.methods.dataset import Dataset
-from earmark.methods.registry import describe
 from earmark.methods.sep import svm
-from earmark.methods.sep.partitioning import averaging_rows, partition_vectors
-from earmark.methods.sep.system import Sep
+from earmark.methods.sep.partitioning import Sep, averaging_rows, partition_vectors
+from earmark.methods.system import describe
 from earmark.model.training import fit_classifier
-from earmark.scoring.clips import detection_errors
+from earmark.scoring.error_rates import detection_errors
 
 
 def assert_matches_svc(count, share, penalty, seed):

@@ -12,21 +12,18 @@ import matplotlib
 import numpy as np
 import pytest
 
-from earmark.evaluation.design import DIFFERENCE_COLUMNS, Cell, Design
-from earmark.evaluation.scores import Scores
-from earmark.evaluation.summary import Summary
-from earmark.evaluation.tasks.clips import ClipTask
-from earmark.plotting import new_figure
-from earmark.report import charts, clips, sweeps
-from earmark.report.formats import as_latex, as_markdown
-from earmark.report.glyphs import make_legible
+from earmark.drawing.glyphs import make_legible
+from earmark.drawing.plotting import new_figure
+from earmark.experiment.clip_task import ClipMeasures, Scores
+from earmark.experiment.design import DIFFERENCE_COLUMNS, Cell, Design
+from earmark.experiment.summary import Summary
+from earmark.report import charts, clip_report, sweep_charts
 from earmark.report.headlines import headline
 from earmark.report.results import Results
-from earmark.report.tables import flat_table, leading_tables
-from earmark.report.timeline import Timeline
-from earmark.runner.building import build_commands
-from earmark.runner.overrides import parse_overrides
-from earmark.storage.csv_io import write_csv
+from earmark.report.tables import as_latex, as_markdown, flat_table, leading_tables
+from earmark.review.timeline import Timeline
+from earmark.runner.arguments import build_commands, parse_overrides
+from earmark.storage.csv_files import write_csv
 from earmark.study.glossary import spell_out
 from earmark.study.layout import Layout
 from earmark.study.plan import Plan
@@ -45,7 +42,7 @@ def experiment(folder, errors, target=None, seen=(), swept=None):
         values = np.eye(2)[np.arange(40) % 2]
         values[[*errors[cell.system], *range(40 - 2 * TESTS.index(cell.test), 40)]] *= -1
         Scores(MANIFEST.classes, np.ones(40, int), np.arange(40), values).save(file, MANIFEST)
-    task = ClipTask(MANIFEST, target, True, {}, 0)
+    task = ClipMeasures(MANIFEST, target, True, {}, 0)
     summary = Summary(design, {cell: task.measure(file) for cell, file in outputs.items()})
     files = {
         name: folder / f"{name}.csv" for name in ("metrics", "details", "ranking", "differences")
@@ -76,7 +73,7 @@ class Tones:
 
 def test_the_system_that_is_recommended_is_the_one_diagnosed_and_built(tmp_path):
     results, outputs = experiment(tmp_path, {"asst": range(0, 12, 2), "mine": [3, 7]})
-    lead, diagnosis = recommended(results), clips.diagnose(results, outputs, Tones())
+    lead, diagnosis = recommended(results), clip_report.diagnose(results, outputs, Tones())
     assert (lead.system, lead.build.command) == ("mine", "build mine")
     assert recommended(results, ["mine"]).build.command == "build asst"
     assert recommended(results, ["mine", "asst"]).build.command == ""
@@ -128,7 +125,7 @@ def test_a_sweep_has_its_settings_in_the_results_and_on_an_axis(tmp_path):
     assert [last[column] for column in added] == [""] * 3
     assert leading_tables(results)[0].rows[0][:4] == ["tuned", "100", "null", "clean"]
     assert "optimistic" in flat_table(results)["note"][0]
-    ((_, _, figure),) = sweeps.figures(results)
+    ((_, _, figure),) = sweep_charts.figures(results)
     (axes,) = figure.axes
     assert (axes.get_xlabel(), axes.get_xscale()) == ("C", "log")
     np.testing.assert_allclose(axes.lines[0].get_xydata(), [[1, 75], [10, 95], [100, 85]])

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 import earmark
 from earmark.commands.corpora import CorpusReader
 from earmark.errors import EarmarkError
-from earmark.review import collecting
+from earmark.review import cards as review_cards
 
 KINDS = ["whistle", "hum", "knock", "whistle", "hum", "knock"]
 NIGHT = made.scene(20, [(1 + 3 * at, made.sound(kind, 70 + at)) for at, kind in enumerate(KINDS)])
@@ -122,8 +122,8 @@ def test_a_stream_can_be_trained_on_and_pages_keep_their_own_verdicts(model_file
 
 
 def test_a_full_page_counts_all_and_keeps_the_doubtful(model_file, tmp_path, visit, monkeypatch):
-    monkeypatch.setattr(collecting, "MAX_EVENTS", 2)
-    monkeypatch.setattr(collecting, "MAX_NEAR_MISSES", 1)
+    monkeypatch.setattr(review_cards, "MAX_EVENTS", 2)
+    monkeypatch.setattr(review_cards, "MAX_NEAR_MISSES", 1)
     model = earmark.Model.load(model_file).with_background(["hum", "knock"])
     model = replace(model, slope=2.0)  # so that scores differ
     night = made.scene(20, [(1 + 3 * at, made.sound("whistle", 70 + at)) for at in range(6)])

@@ -2,13 +2,9 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
 
-from earmark.review.charts import by_hour, timeline
-from earmark.review.collecting import SearchedRecording
-from earmark.review.excerpts import Excerpts
-from earmark.review.shortlist import Shortlist
+from earmark.review.activity import by_hour, timeline
+from earmark.review.cards import SearchedRecording, Shortlist
 
 
 def test_a_shortlist_keeps_each_classs_most_doubtful_and_all_of_a_rare_one():
@@ -18,21 +14,6 @@ def test_a_shortlist_keeps_each_classs_most_doubtful_and_all_of_a_rare_one():
         if at % 2500 == 0:
             shortlist.add(-1, "rare", -1)
     assert sorted(shortlist) == [-1] * 4 + list(range(10_000 - 46, 10_000))
-
-
-@given(st.integers(500, 400_000), st.integers(0, 118), st.integers(0, 60))
-def test_an_excerpt_is_the_streams_own_samples_however_late_it_is_asked_for(size, onset, delay):
-    audio, excerpts, got = np.arange(120 * 16_000, dtype=np.float32), Excerpts(), []
-    asked, heard = False, 0
-    for block in excerpts.tap(audio[at : at + size] for at in range(0, len(audio), size)):
-        heard += len(block) / 16_000
-        if not asked and heard >= min(onset + 1 + delay, 119.9):
-            excerpts.request(onset, onset + 1, got.append)
-            asked = True
-    excerpts.finish()
-    first = max(0, onset * 16_000 - 8000)
-    assert [one.start for one in got] == [first / 16_000]
-    np.testing.assert_array_equal(got[0].signal, audio[first : onset * 16_000 + 24_000])
 
 
 def test_nights_in_many_files_are_counted_by_the_clock_and_drawn_a_row_each():

@@ -13,9 +13,9 @@ from snakemake import cli
 
 from earmark.parallel import ONE_THREAD
 from earmark.runner import launch
-from earmark.runner.overrides import as_arguments, parse_overrides
+from earmark.runner.arguments import as_arguments, parse_overrides
 from earmark.runner.progress import JobProgress
-from earmark.study.location import DEMO, WORKFLOW, default_config
+from earmark.study.layout import DEMO, WORKFLOW, default_config
 
 
 @given(st.text("019_.e-+ :#,xTrue/é🔔", min_size=1))
@@ -68,7 +68,7 @@ def test_slurm_submissions_are_limited_to_a_small_node_on_a_large_host(monkeypat
 
 def test_log_records_of_an_unknown_shape_pass_through(tmp_path):
     record = logging.makeLogRecord({"event": "progress", "renamed": 3})
-    assert JobProgress(tmp_path, print).filter(record)
+    assert JobProgress(tmp_path).filter(record)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a job server")

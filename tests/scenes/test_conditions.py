@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 
 from earmark.audio.levels import active_power
 from earmark.errors import EarmarkError
-from earmark.scenes.names import Condition
+from earmark.scenes.conditions import Condition
 from earmark.scenes.noise import Noise
 from earmark.scenes.render import Renderer
-from earmark.scenes.reverb import reverberate
-from earmark.scenes.rooms import recorded_rt60, simulate
+from earmark.scenes.rooms import recorded_rt60, reverberate, simulate
 
 
 def renderer(snr_db, recording, side="test"):

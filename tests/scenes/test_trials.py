@@ -9,14 +9,13 @@ from earmark.corpus.ingest import ingest
 from earmark.corpus.listing import CorpusSource
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation
-from earmark.detection.events import Event
+from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
-from earmark.evaluation.searching import fold_trials, search_folds
-from earmark.evaluation.tasks.events import EventTask
-from earmark.scenes.names import Condition
+from earmark.experiment.event_task import fold_trials, measure_detections, search_folds
+from earmark.scenes.conditions import Condition
 from earmark.scenes.noise import Noise
 from earmark.scenes.render import Renderer
-from earmark.scenes.reverb import reverberate_stream
+from earmark.scenes.rooms import reverberate_stream
 from earmark.scenes.trials import SceneMaker, recording_trial
 
 LABELS = np.resize(["hum", "other"], 60)
@@ -66,7 +65,7 @@ def test_one_event_over_a_whole_scene_finds_nothing_and_is_false_once_a_stretch(
     trials = fold_trials(FOLDS, ["hum"], MANIFEST, SIGNALS, [], RENDERER, 120)
     found = search_folds([StuckOn()] * 3, FOLDS, trials, ["hum"])
     found.save(tmp_path / "found.csv")
-    measured = EventTask(MANIFEST, "hum", True, {}, 0).measure(tmp_path / "found.csv")
+    measured = measure_detections(tmp_path / "found.csv", MANIFEST, 0)
     value, low, high = measured["found"].estimate.interval()
     assert (value, low, measured["found"].tested) == (0, 0, 30)
     assert high > 0

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from mir_eval.util import _bipartite_match
 from scipy.optimize import linear_sum_assignment
 
-from earmark.corpus.recordings import Annotation
-from earmark.scoring.events import Candidate, Matching, match_events
+from earmark.corpus.annotations import Annotation
+from earmark.scoring.matching import Detection, Matching, match_events
 
 TICK = 0.25  # times on this grid are exact, so the oracle can count ticks
 
@@ -39,7 +39,7 @@ def matchable(events, detections):
 
 
 @settings(max_examples=200)
-@given(spans(Annotation), spans(Candidate, st.sampled_from([0.2, 0.4, 0.6, 0.8])))
+@given(spans(Annotation), spans(Detection, st.sampled_from([0.2, 0.4, 0.6, 0.8])))
 def test_one_pass_gives_a_maximum_matching_at_every_threshold(events, detections):
     matching = match_events(events, detections, 10)
     for threshold in (0, 0.4, 0.7, 1):
@@ -49,11 +49,11 @@ def test_one_pass_gives_a_maximum_matching_at_every_threshold(events, detections
         assert counts.matches == len(_bipartite_match(graph))
         assert counts.matches == allowed[linear_sum_assignment(allowed, maximize=True)].sum()
         assert counts == match_events(events[::-1], passing[::-1], 10).sweep(0)
-        assert counts == matching.counts({"a": threshold, "b": threshold})
+        assert counts.matches == sum(matching.sweep(threshold, label).matches for label in "ab")
 
 
 @settings(max_examples=200)
-@given(spans(Annotation), spans(Candidate, st.floats(0, 1)))
+@given(spans(Annotation), spans(Detection, st.floats(0, 1)))
 def test_false_alarms_and_found_events_follow_their_definitions(events, detections):
     matching = match_events(events, detections, 10)
     for one in matching.detections:
@@ -68,19 +68,19 @@ def test_false_alarms_and_found_events_follow_their_definitions(events, detectio
 
 def test_a_detector_that_is_stuck_on_finds_nothing_and_is_false():
     events = [Annotation(10 * at, 10 * at + 1, "a") for at in range(6)]
-    counts = match_events(events, [Candidate(0, 60, "a", 1)], 60).sweep(0.5)
+    counts = match_events(events, [Detection(0, 60, "a", 1)], 60).sweep(0.5)
     assert (counts.f1, counts.found, counts.false_alarms_per_hour) == (0, 0, 60)
 
 
 def test_fragments_find_an_event_without_matching_it_or_being_false():
-    fragments = [Candidate(at, at + 1, "a", 1) for at in (1, 4, 7)]
+    fragments = [Detection(at, at + 1, "a", 1) for at in (1, 4, 7)]
     counts = match_events([Annotation(0, 10, "a")], fragments, 60).sweep(0.5)
     assert (counts.precision, counts.recall, counts.found, counts.false_alarms) == (0, 0, 1, 0)
 
 
 def test_unsure_stretches_take_their_time_and_their_detections_with_them():
     unsure = [Annotation(0, 1000, "?"), Annotation(800, 1800, "?")]
-    detections = [Candidate(1799, 1800.5, "a", 1), Candidate(1799.5, 1801, "a", 1)]
+    detections = [Detection(1799, 1800.5, "a", 1), Detection(1799.5, 1801, "a", 1)]
     counts = match_events([], detections, 3600, unsure).sweep(0)
     assert (counts.detections, counts.false_alarms_per_hour) == (1, 2)
     assert np.isnan(counts.recall)
@@ -89,8 +89,8 @@ def test_unsure_stretches_take_their_time_and_their_detections_with_them():
 def test_a_long_chain_of_rematches_and_many_recordings_are_pooled():
     count = 20_000
     events = [Annotation(at, at + 1, "a") for at in range(count)]
-    between = [Candidate(at + 0.5, at + 1.5, "a", 0.9) for at in range(count - 1)]
-    chain = match_events(events, [*between, Candidate(0, 0.5, "a", 0.1)], count)
+    between = [Detection(at + 0.5, at + 1.5, "a", 0.9) for at in range(count - 1)]
+    chain = match_events(events, [*between, Detection(0, 0.5, "a", 0.1)], count)
     counts = Matching.pooled([chain, match_events(events[:1], [], count)]).sweep(np.array([0, 0.5]))
     assert counts.matches.tolist() == [count, count - 1]
     assert counts.hours == pytest.approx(2 * count / 3600)

@@ -4,9 +4,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from earmark.storage.atomic import atomic
-from earmark.storage.csv_io import escaped, read_csv, write_csv
-from earmark.storage.fixed_point import from_fixed_point, to_fixed_point
+from earmark.features.cepstra import from_fixed_point, to_fixed_point
+from earmark.storage.csv_files import escaped, read_csv, write_csv
+from earmark.storage.files import atomic
 from earmark.storage.ragged import Ragged, write_ragged
 
 

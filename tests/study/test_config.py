@@ -5,10 +5,9 @@ import pytest
 from pydantic import BaseModel
 
 from earmark.errors import EarmarkError
-from earmark.evaluation.tasks.base import TASKS
-from earmark.methods.registry import METHODS
-from earmark.runner.digests import code_digest
+from earmark.methods.system import METHODS
 from earmark.study import config
+from earmark.study.digests import code_digest
 from earmark.study.layout import RESERVED_NAMES, Layout
 from earmark.study.plan import Plan
 
@@ -221,8 +220,7 @@ def test_no_two_kinds_of_file_share_a_place():
     layout = Layout("s")
     patterns = [one for one in vars(layout).values() if "{" in one and one != layout.digests]
     patterns += layout.result_tables().values()
-    for task in map(TASKS.__getitem__, TASKS):
-        patterns += [layout.models(task.models), layout.outputs(task.outputs)]
+    patterns += map(layout.models, ("models", "detectors"))
     assert len(set(patterns)) == len(patterns)
     beside_experiments = {one.split("/")[2] for one in [*patterns, layout.log("j")]}
     assert beside_experiments == {*RESERVED_NAMES, "{experiment}"}
@@ -248,7 +246,7 @@ def test_a_code_digest_follows_imports_written_in_any_style(tmp_path, monkeypatc
 
     def digest(edited):
         root = tmp_path / f"with {edited}"
-        monkeypatch.setattr("earmark.runner.digests._SOURCE_ROOT", root)
+        monkeypatch.setattr("earmark.study.digests._SOURCE_ROOT", root)
         (root / "earmark").mkdir(parents=True)
         for name, text in sources.items():
             (root / f"{name}.py").write_text(text + "# edit" * (name == f"earmark/{edited}"))

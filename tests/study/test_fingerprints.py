@@ -6,7 +6,7 @@ import shutil
 import made
 import pytest
 
-from earmark.study import fingerprints
+from earmark.study import digests
 from earmark.study.plan import Plan
 
 SOURCES = [("corpora", "clips"), ("noises", "fan"), ("rooms", "hall")]
@@ -15,7 +15,7 @@ SOURCES = [("corpora", "clips"), ("noises", "fan"), ("rooms", "hall")]
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(fingerprints, "_SETTLED_SECONDS", -1)  # so that new files are cached too
+    monkeypatch.setattr(digests, "_SETTLED_SECONDS", -1)  # so that new files are cached too
     made.class_folders(tmp_path / "here/clips", ("hum", "knock"), 3)
     for seed, name in enumerate(("fan", "hall")):
         made.write(tmp_path / f"here/{name}/{name}.wav", made.noise(1, seed=seed))
@@ -55,5 +55,27 @@ def test_two_clips_that_swap_their_content_change_it(folder):
 
 def test_an_unchanged_file_is_read_once(folder, monkeypatch):
     before = fingerprint(folder, "here", *SOURCES[0])
-    monkeypatch.delattr(fingerprints, "file_sha256")
+    monkeypatch.delattr(digests, "file_sha256")
     assert fingerprint(folder, "here", *SOURCES[0]) == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "lazy from helper import f",
+        "lazy import helper",
+        "import helper as h",
+        "def f():\n    try:\n        pass\n    except OSError:\n        from helper import (\n  f)",
+    ],
+)
+def test_an_edit_shows_through_any_kind_of_import(folder, line):
+    (folder / "job.py").write_text(line)
+    found = set()
+    for body in ("f = 1", "f = 2"):
+        (folder / "helper.py").write_text(body)
+        digests.code_digest.cache_clear()
+        found |= {
+            digests.code_digest(folder / "job.py"),
+            digests.source_digest("job:f", [str(folder)]),
+        }
+    assert len(found) == 4

@@ -7,12 +7,10 @@ import made
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
-from snakemake.iocontainers import Wildcards
 
 from earmark.audio.levels import at_standard_level
-from earmark.evaluation.scores import Scores
-from earmark.runner.lookups.report import Lookups
-from earmark.scenes.rendered_corpus import RenderedCorpus
+from earmark.experiment.clip_task import Scores
+from earmark.scenes.render import RenderedCorpus
 from earmark.study.plan import Plan
 
 # It has the name of one of the workflow's own scripts, which must not stand in for it.
@@ -100,9 +98,11 @@ def test_a_fusion_adds_each_clips_scores_over_their_spread_in_training(study):
 
 
 def test_it_is_not_deployed(study):
-    jobs = Lookups(Plan([study / "mine/config.yaml"]), made.CHECKOUT / "workflow_scripts")
-    with pytest.raises(SystemExit, match="forest cannot be deployed, since no model file can"):
-        jobs.dataset(Wildcards(fromdict={"corpus": "c", "system": "forest"}))
+    name = Plan([study / "mine/config.yaml"]).study.name
+    done = made.earmark(
+        "run", f"results/{name}/deploy/c/forest.earmark", "-n", cwd=study / "mine", ok=False
+    )
+    assert "forest cannot be deployed, since no model file can" in done.stderr
 
 
 def test_only_an_edit_runs_it_again_and_a_fault_names_its_line(study):

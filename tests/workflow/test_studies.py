@@ -8,15 +8,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import made
 import numpy as np
 import pytest
+from snakemake.api import ResourceSettings, SnakemakeApi
 
 import earmark
 from earmark.report.evaluation_audio import EvaluationAudio, Span
-from earmark.runner.lookups.report import Lookups
-from earmark.study.plan import Plan
 
 LABELS = ["=1+1", "<img src=x onerror=alert(1)>", "$(touch hit) 100%_&{a}"]
 
@@ -196,9 +196,12 @@ def test_recreated_audio_holds_the_events_where_the_detections_say(
     results, experiment, test, monkeypatch
 ):
     monkeypatch.chdir(results.parents[1])
-    plan = Plan([Path("config.yaml")])
-    jobs, corpus = Lookups(plan, Path()), plan.tested_corpus(experiment)
-    test_audio = EvaluationAudio(**jobs.test_audio(experiment), **jobs.recording_places(corpus))
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    with SnakemakeApi() as api:
+        workflow = api.workflow(ResourceSettings(cores=1), snakefile=made.CHECKOUT / "Snakefile")
+        rules = SimpleNamespace(**workflow._workflow.globals)
+    places = rules.recording_places(rules.plan.tested_corpus(experiment))
+    test_audio = EvaluationAudio(**rules.test_audio(experiment), **places)
     rows = earmark.load_results(results / experiment, "detections")
     rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
     events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
@@ -206,7 +209,9 @@ def test_recreated_audio_holds_the_events_where_the_detections_say(
         np.array(
             [
                 np.std(one)
-                for one in test_audio.excerpts(test, list(map(Span, events["trial"], *ends)))
+                for one in test_audio.excerpts(
+                    test, list(map(Span, events["trial"], *ends, strict=False))
+                )
             ]
         )
         for ends in ((events["onset"], events["offset"]), (events["onset"] - 0.4, events["onset"]))

@@ -18,7 +18,7 @@ class Window(io.RawIOBase):
         self.bad_sectors: set[int] = set()
         self._descriptor, self._start, self._position = descriptor, start, 0
 
-    def part(self, start: int, end: int) -> "Window":
+    def part(self, start: int, end: int) -> Window:
         return Window(self._descriptor, self._start + start, self._start + end)
 
     def at(self, offset: int, count: int) -> bytes:

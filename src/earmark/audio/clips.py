@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soxr
+lazy import soxr
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
 from earmark.audio.decode import open_recording
 from earmark.audio.reader import RecordingReader
 from earmark.audio.recording import Recording
+from earmark.audio.stream import pieces_of
 from earmark.errors import EarmarkError
 
 MAX_CLIP_SECONDS = 600
@@ -19,6 +20,10 @@ _END_SLACK_SECONDS = 0.05  # times are rounded, and decoders differ by a codec f
 _TOO_LONG = (
     f"it is longer than the {MAX_CLIP_SECONDS} s limit for a clip. "
     "Give start and end times, or search it with `earmark detect`."
+)
+_OUTSIDE = (
+    "the times lie outside the file, which lasts {seconds:.2f} s. "
+    "Correct start and end; they are in seconds."
 )
 
 Span = tuple[float | None, float | None]  # seconds; None is the file's own start or end
@@ -77,36 +82,30 @@ def _describe(span: Span) -> str:
 def _collect(
     recording: Recording, spans: Sequence[Span]
 ) -> Iterator[tuple[int, list[Array] | str]]:
-    rate = recording.rate
-    firsts = np.array([round((start or 0) * rate) for start, _ in spans], float)
-    lasts = np.array([np.inf if end is None else round(end * rate) for _, end in spans])
-    lasts = np.maximum(lasts, firsts + 1)
-    pieces: dict[int, list[Array]] = {index: [] for index in range(len(spans))}
-    position = 0
-    for block in filter(len, recording.blocks):
-        reached = position + len(block)
-        for index in (
-            pieces.keys() & np.flatnonzero((firsts < reached) & (lasts > position)).tolist()
-        ):
-            last = int(min(lasts[index], reached))
-            pieces[index].append(block[max(int(firsts[index]) - position, 0) : last - position])
-            if last - firsts[index] > MAX_CLIP_SECONDS * rate:
-                del pieces[index]
-                yield index, _TOO_LONG
-            elif lasts[index] <= reached:
-                yield index, pieces.pop(index)
-        position = reached
-        if not pieces:
-            return
-    if position == 0:
-        raise EarmarkError("it has a header but no audio. Record or export it again.")
-    outside = (
-        f"the times lie outside the file, which lasts {position / rate:.2f} s. "
-        "Correct start and end; they are in seconds."
-    )
-    for index, rest in pieces.items():
-        overruns = position + _END_SLACK_SECONDS * rate < lasts[index] < np.inf
-        yield index, outside if overruns or not rest else rest
+    """Each span's index, and its pieces or what is wrong with it."""
+    rate, length, most = recording.rate, 0, MAX_CLIP_SECONDS * recording.rate
+
+    def counted() -> Iterator[Array]:
+        nonlocal length
+        for block in recording.blocks:
+            length += len(block)
+            yield block
+
+    firsts = [round((start or 0) * rate) for start, _ in spans]
+    ends = [np.inf if end is None else round(end * rate) for _, end in spans]
+    wanted = [
+        (first, min(max(end, first + 1), first + most + 1))
+        for first, end in zip(firsts, ends, strict=True)
+    ]
+    for index, pieces in pieces_of(counted(), wanted):
+        if not length:
+            raise EarmarkError("it has a header but no audio. Record or export it again.")
+        if sum(map(len, pieces)) > most:
+            yield index, _TOO_LONG
+        elif not pieces or length + _END_SLACK_SECONDS * rate < ends[index] < np.inf:
+            yield index, _OUTSIDE.format(seconds=length / rate)
+        else:
+            yield index, pieces
 
 
 def _clipped_fraction(pieces: list[Array]) -> float:

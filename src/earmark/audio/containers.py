@@ -2,9 +2,10 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, groupby
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -13,10 +14,9 @@ from earmark.arrays import Array
 from earmark.audio.byte_streams import Window
 from earmark.audio.discovery import TAG
 from earmark.audio.recording import CUT, UNDECODABLE, Decoded, Format, Gap
-from earmark.audio.timestamps import Stamped, with_gaps
 from earmark.errors import EarmarkError
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 _NOT_AUDIO = "it is not audio, or is truncated or damaged. Export it again, or remove it."
 _CODEC_DELAY_SECONDS = 0.2  # stated lengths may count priming and padding, which are not played
@@ -31,6 +31,12 @@ _FORMATS = (
 _UNTIMED = ("mp3", "aac", "amr", "ac3")  # bare frames, whose times FFmpeg merely counts
 _NO_STATED_LENGTH = ("aac", "amr", "ac3", "mpeg", "mpegts", "ogg", "wav")
 _AIFF_CHUNK = re.compile(rb"\0?[\w(][\w )]{3}\0")
+
+
+_JITTER_SECONDS = 0.1
+_LOOKAHEAD_SECONDS = 12  # longer than a Matroska cluster, whose frames share one timestamp
+# Silence costs time to search, so a file gets no more of it than this plus its own length.
+_MAX_FILLED_SECONDS = 12 * 3600
 
 
 def decode(file: Window, to_the_end: bool = False) -> Decoded:
@@ -106,7 +112,7 @@ class _Track:
         if damage and self._kind != "ogg":  # whose last page shows whether it is whole
             self._ending = Gap(0.0, damage)
 
-    def _is_incomplete(self, packet: "Packet | None") -> bool:
+    def _is_incomplete(self, packet: Packet | None) -> bool:
         """A WAV has no packets of its own, so there a short one is merely the last."""
         return packet is not None and packet.is_corrupt and self._kind != "wav"
 
@@ -152,7 +158,7 @@ class _Track:
     def _is_tag(self, offset: int) -> bool:
         return bool(TAG.match(self._file.at(offset, _LONGEST_FRAME_BYTES).lstrip(b"\0")))
 
-    def _decoded(self) -> Iterator[tuple["Packet | None", list[av.AudioFrame] | None]]:
+    def _decoded(self) -> Iterator[tuple[Packet | None, list[av.AudioFrame] | None]]:
         """Each packet and its frames, with None for what cannot be read or decoded."""
         decoder = self._stream.codec_context
         for packet in self._packets():
@@ -161,7 +167,7 @@ class _Track:
             except av.FFmpegError:
                 yield packet, None
 
-    def _packets(self) -> Iterator["Packet | None"]:
+    def _packets(self) -> Iterator[Packet | None]:
         failures, failed_at, last = 0, -1, None
         while failures < _MAX_FAILED_READS:
             try:
@@ -242,3 +248,49 @@ def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[Array]:
         if (frame is None or queue.samples >= _BLOCK_SAMPLES) and (joined := queue.read()):
             for block in packer.resample(joined):
                 yield block.to_ndarray().reshape(block.samples, -1)
+
+
+class Stamped[Frame](NamedTuple):
+    frame: Frame
+    start: float | None  # seconds, if the container says
+    seconds: float
+    damage: str | None = None  # what was wrong with the data just before it
+
+
+def with_gaps[Frame](frames: Iterator[Stamped[Frame]], origin: float) -> Iterator[Frame | Gap]:
+    """The frames, with the gaps that put each at its time after `origin`."""
+    due, played, filled, usual_lag = origin, 0.0, 0.0, 0.0
+    ahead: deque[Stamped[Frame]] = deque()
+    while stamped := ahead.popleft() if ahead else next(frames, None):
+        frame, start, seconds, damage = stamped
+        lag = usual_lag if start is None else start - due
+        if abs(lag) > _JITTER_SECONDS:
+            lag = _lasting_lag(lag, due + seconds, ahead, frames)
+        if lag > _MAX_FILLED_SECONDS + played - filled:
+            yield Gap(0.0, f"a jump of {lag / 3600:.1f} h, left out of later times,")
+        elif damage or lag > _JITTER_SECONDS:
+            # Clocks drift apart, and a sound track may start late. Neither loses any sound.
+            sudden = lag - usual_lag > _JITTER_SECONDS and played > _JITTER_SECONDS
+            filled += max(lag, 0.0)
+            yield Gap(max(lag, 0.0), damage or ("a dropout" if sudden else None))
+        if damage or abs(lag) > _JITTER_SECONDS:  # going back means that a new part has begun
+            due, lag = due + lag, 0.0
+        yield frame
+        due, played, usual_lag = due + seconds, played + seconds, lag
+
+
+def _lasting_lag[Frame](
+    lag: float, due: float, ahead: deque[Stamped[Frame]], frames: Iterator[Stamped[Frame]]
+) -> float:
+    """The least lag of the next seconds: after a corrupt or late timestamp, it comes back."""
+    index, until = 0, due + _LOOKAHEAD_SECONDS
+    while due < until and abs(lag) > _JITTER_SECONDS:
+        if index == len(ahead):
+            if (following := next(frames, None)) is None:
+                break
+            ahead.append(following)
+        _, start, seconds, _ = ahead[index]
+        if start is not None and abs(start - due) < abs(lag):
+            lag = start - due
+        index, due = index + 1, due + seconds
+    return lag

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
-import soundfile
+lazy import soundfile
 
 from earmark.arrays import Array
 from earmark.audio import ogg, wav
@@ -25,7 +25,9 @@ from earmark.audio.recording import (
 )
 from earmark.audio.recording import Recording as Recording
 from earmark.errors import EarmarkError
-from earmark.wording import counted
+from earmark.messages import counted
+lazy from earmark.audio import containers  # slow to import
+lazy from earmark.audio.containers import starts_with_frames
 
 # What starts each part of files that were joined end to end.
 _PART_STARTS = {b"OggS": b"OggS\0\2" + bytes(8), b"fLaC": b"fLaC"}
@@ -68,8 +70,6 @@ def open_pipe(
         return assemble(wav.decode(stream, wav.read_header(stream)))
     encoded = bool(SIGNATURE.match(head))
     if not encoded and FRAME_SYNC.match(head):
-        from earmark.audio.containers import starts_with_frames
-
         encoded = starts_with_frames(stream.peek(_SEVERAL_FRAMES))
     if encoded:
         raise EarmarkError(
@@ -103,7 +103,7 @@ def from_array(samples: Array, rate: float) -> Recording:
     return assemble(chain([Format(round(rate), table.shape[1], table.itemsize == 1)], blocks))
 
 
-def _decode_file(path: Path, file: Window) -> Generator[Format | Piece, None, None]:
+def _decode_file(path: Path, file: Window) -> Generator[Format | Piece]:
     magic = file.at(0, 12)
     if not magic:
         raise EarmarkError("the file is empty. Restore it or remove it.")
@@ -196,8 +196,6 @@ def _decode_parts(parts: list[Window]) -> Decoded:
 
 
 def _by_ffmpeg(file: Window, to_the_end: bool = False) -> Decoded:
-    from earmark.audio import containers  # slow to import
-
     return containers.decode(file, to_the_end)
 
 

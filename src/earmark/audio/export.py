@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import soundfile
+lazy import soundfile
 
 from earmark.arrays import SAMPLE_RATE, Array
 

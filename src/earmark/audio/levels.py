@@ -73,3 +73,9 @@ def strip_silence(signal: Signal) -> Signal:
             signal = signal[np.argmax(np.abs(signal - signal[0]) > threshold) :]
         signal = signal[::-1]
     return signal
+
+
+def as_clip(signal: Signal) -> Signal:
+    """Without digital silence at its ends or DC, and at the standard level, as clips are."""
+    trimmed = strip_silence(signal)
+    return at_standard_level(trimmed - trimmed.mean())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
+lazy import soxr
 
 from earmark.arrays import Array
 from earmark.errors import EarmarkError

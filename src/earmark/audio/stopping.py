@@ -3,9 +3,6 @@
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 class _Woken(BaseException):
@@ -20,7 +17,7 @@ class Stop:
         self._waiting = False
 
     @contextmanager
-    def on_signals(self) -> Iterator["Stop"]:
+    def on_signals(self) -> Iterator[Stop]:
         """Let Ctrl-C and SIGTERM make the request. A second Ctrl-C ends the process at once."""
         numbers = (signal.SIGINT, signal.SIGTERM)
         before = {number: signal.getsignal(number) for number in numbers}
@@ -33,7 +30,7 @@ class Stop:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def wait_for(self, blocking: Callable[[], Result], otherwise: Result) -> Result:
+    def wait_for[Result](self, blocking: Callable[[], Result], otherwise: Result) -> Result:
         """The result of `blocking`, unless the request comes first."""
         try:
             try:

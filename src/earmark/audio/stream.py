@@ -1,10 +1,10 @@
 """A recording of any length as a stream of 16 kHz mono blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import soxr
+lazy import soxr
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio import levels
@@ -45,6 +45,59 @@ def whole_blocks(blocks: Iterable[Array], size: int) -> Iterator[Array]:
 
 def cut(samples: Array, size: int) -> Iterator[Array]:
     return (samples[start : start + size] for start in range(0, len(samples), size))
+
+
+def pieces_of(
+    blocks: Iterable[Array], spans: Sequence[tuple[float, float]]
+) -> Iterator[tuple[int, list[Array]]]:
+    """Each span's index and its pieces, from one pass that stops after the last of them.
+
+    A span is a first sample and an end. Those that the stream ends within, or before, come last.
+    """
+    firsts, ends = np.array(spans, float).reshape(-1, 2).T
+    pieces: dict[int, list[Array]] = {index: [] for index in range(len(spans))}
+    position = 0
+    for block in blocks:
+        reached = position + len(block)
+        for index in pieces.keys() & np.flatnonzero(firsts < reached).tolist():
+            first, end = max(int(firsts[index]), position), int(min(ends[index], reached))
+            if first < end:
+                pieces[index].append(block[first - position : end - position])
+            if ends[index] <= reached:
+                yield index, pieces.pop(index)
+        position = reached
+        if not pieces:
+            return
+    yield from pieces.items()
+
+
+class Recent:
+    """The last `keep` rows of a growing array. No more than twice as many may come at once."""
+
+    def __init__(self, keep: int, *shape: int) -> None:
+        self.count = 0  # of all rows so far
+        self._keep, self._end = keep, 0
+        self._rows = np.empty((3 * keep, *shape), np.float32)
+
+    @property
+    def first(self) -> int:
+        return max(0, self.count - self._keep)
+
+    def append(self, rows: Array) -> None:
+        if self._end + len(rows) > len(self._rows):
+            self._rows[: self._keep] = self.last(self._keep)
+            self._end = self._keep
+        self._rows[self._end : self._end + len(rows)] = rows
+        self._end, self.count = self._end + len(rows), self.count + len(rows)
+
+    def last(self, count: int) -> Array:
+        """A view, which the next `append` may change."""
+        return self._rows[max(0, self._end - count) : self._end]
+
+    def between(self, first: int, end: int) -> Array:
+        """A copy of those rows of the whole array that are still kept."""
+        first = max(first, self.first)
+        return self.last(self.count - first)[: max(0, end - first)].copy()
 
 
 def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:

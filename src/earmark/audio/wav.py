@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import soundfile
+lazy import soundfile
 
 from earmark.arrays import Array
 from earmark.audio.byte_streams import Lookahead

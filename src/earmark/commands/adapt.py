@@ -2,25 +2,17 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
+from earmark.audio.sources import Audio, PathLike, sources_in
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.inputs import (
-    Audio,
-    OnError,
-    PathLike,
-    as_model,
-    inputs,
-    read_recordings,
-    require_writable,
-)
+from earmark.commands.saving import require_writable
 from earmark.commands.training_set import open_dataset, with_training_files
-from earmark.console import ProgressBar
 from earmark.corpus.labels import BACKGROUND
-from earmark.errors import EarmarkError
-from earmark.model.background import with_background_class
-from earmark.model.model import Adapted, Model
+from earmark.errors import EarmarkError, OnError, reporting
+from earmark.messages import ProgressBar
+from earmark.model.model import Adapted, Model, as_model
+from earmark.model.training import with_background_class
 from earmark.parallel import keeping_workers
 
 
@@ -43,10 +35,10 @@ def adapt(
     """
     original, model = model, as_model(model)
     require_writable(output, original)
-    sources = list(inputs(audio, rate))
+    sources = list(reporting(sources_in(audio, rate), None))
     with ExitStack() as stack:
         dataset = None
-        if model.system.adapts_with_dataset or model.finder.adapts:
+        if model.system.adapts_with_dataset or model.finder.adapts_with_dataset:
             if not corpus:
                 raise EarmarkError("this model retrains to adapt. Give its clips with --corpus.")
             before = model.notes.get("trained_with", {})
@@ -63,9 +55,10 @@ def adapt(
                 )
             dataset = replace(dataset, background=model.background)
         bar = ProgressBar("Detector", 0, progress)
-        result = model.adapt(read_recordings(sources, on_error), dataset, bar.update)
+        recordings = (one for source in sources for one in source.read())
+        result = model.adapt(reporting(recordings, on_error), dataset, bar.update)
     if result.changed:
-        files = (one.source for one in sources if isinstance(one.source, Path))
+        files = (one.file for one in sources if one.file)
         result = result._replace(model=with_training_files(result.model, files))
     if output is not None:
         result.model.save(output)

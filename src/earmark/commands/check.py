@@ -3,14 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from earmark.audio.sources import PathLike
 from earmark.commands.corpora import assumptions, source_of
-from earmark.commands.inputs import PathLike
 from earmark.corpus.audit import Audit, audit
 from earmark.corpus.ingest import Decoded, join_duplicates
 from earmark.corpus.listing import CorpusSource, passed_over
 from earmark.corpus.manifest import Manifest
 from earmark.errors import EarmarkError, unknown
-from earmark.wording import counted, listed
+from earmark.messages import counted, listed
+lazy from earmark.study.plan import Plan
 
 
 def check(
@@ -47,8 +48,6 @@ def check(
 
 
 def _configured(name: str, config: Path) -> CorpusSource:
-    from earmark.study.plan import Plan
-
     plan = Plan([config])
     on_disk = [key for key, corpus in plan.study.corpora.items() if corpus.path]
     if name not in on_disk:

@@ -7,23 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-import soundfile
+lazy import soundfile
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.discovery import is_audio
-from earmark.commands.inputs import Audio, PathLike, inputs
-from earmark.console import say
+from earmark.audio.sources import Audio, PathLike, sources_in
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.labels import background_classes
 from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
-from earmark.errors import raise_all
+from earmark.errors import raise_all, reporting
+from earmark.messages import say
 
-Corpus: TypeAlias = PathLike | Mapping[str, Audio]  # or audio by label
-Corpora: TypeAlias = Corpus | Sequence[Corpus]
+type Corpus = PathLike | Mapping[str, Audio]  # or audio by label
+type Corpora = Corpus | Sequence[Corpus]
 _ENOUGH_CLIPS = 15  # of a class
 
 
@@ -110,7 +109,11 @@ class CorpusReader:
 
     def _saved(self, corpus: Mapping[str, Audio], folder: Path) -> Iterator[Entry]:
         """Arrays become files, so that they meet the checks that files do."""
-        clips = ((label, clip) for label in corpus for clip in inputs(corpus[label], self.rate))
+        clips = (
+            (label, clip)
+            for label in corpus
+            for clip in reporting(sources_in(corpus[label], self.rate), None)
+        )
         for number, (label, clip) in enumerate(clips):
             file = folder / f"{number}.wav"
             with clip.open() as recording:

@@ -1,39 +1,21 @@
 """`earmark detect`."""
 
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.clock import Clock, LiveClock, given_start
-from earmark.audio.export import file_name
-from earmark.audio.start_time import recorder_stamp
+from earmark.audio.clock import given_start
+from earmark.audio.sources import Audio, PathLike, Source, sources_in
 from earmark.audio.stopping import Stop
-from earmark.commands.detections import Detection
-from earmark.commands.error_queue import ErrorQueue
-from earmark.commands.inputs import (
-    STDIN,
-    Audio,
-    Input,
-    OnError,
-    PathLike,
-    as_model,
-    inputs,
-    report_error,
-)
-from earmark.commands.saving import ClipFolder, Folder
-from earmark.commands.searching import Search, is_recorded, searches
-from earmark.errors import EarmarkError
-from earmark.model.model import Model
-
-if TYPE_CHECKING:
-    from earmark.review.collecting import Review
+from earmark.commands.saving import ClipFolder, Folder, TimelineFolder
+from earmark.detection.finder import Event
+from earmark.errors import EarmarkError, OnError, reporting
+from earmark.model.model import Model, as_model
+from earmark.search import Finding, Search
+lazy from earmark.review.review_page import ReviewPage
 
 
 def detect(
@@ -53,7 +35,7 @@ def detect(
     report: PathLike | None = None,
     on_error: OnError = None,
     stop: Stop | None = None,
-) -> Generator[Detection]:
+) -> Generator[Event]:
     """Yield each event as soon as it has ended, from files, folders, arrays or binary streams.
 
     `rate` and `channels` describe arrays and raw PCM. `threshold` and `background` replace the
@@ -74,117 +56,36 @@ def detect(
         model = model.with_background(background)
     if threshold is not None:
         model = replace(model, thresholds=dict.fromkeys(model.classes, threshold))
-    search = _Search(model, merge_gap, channel, clock, began, on_error, stop)
+    search = Search(model, merge_gap, channel, began, clock, with_sound=bool(timelines or report))
+
+    # Each of these fails now if it could not save later.
+    page = ReviewPage(Path(report), search, model_name) if report else None
     if report:
-        from earmark.review.page import require_replaceable
+        Folder(Path(report).parent)
+    clip_folder = ClipFolder(Path(clips)) if clips else None
+    timeline_folder = TimelineFolder(Path(timelines)) if timelines else None
 
-        require_replaceable(Path(report))
-        Folder(Path(report).parent, on_error)
-    search.clips = ClipFolder(Path(clips), search.note_error) if clips else None
-    search.timelines = Folder(Path(timelines), search.note_error) if timelines else None
-    errors = ErrorQueue(search.note_error)
-    sources = inputs(audio, rate, channels, errors.report, search.is_output)
+    sources = sources_in(audio, rate, channels, lambda file: file in (clip_folder or ()))
     if began:
-        sources = _only(sources)
-    # Compile and load now, so that a live stream's first event is not late.
-    model.probabilities([model.features(np.ones(SAMPLE_RATE, np.float32))])
+        sources = list(sources)
+        _require_one([one for one in sources if isinstance(one, Source)])
 
-    def search_all() -> Generator[Detection]:
-        with threadpool_limits(1), ExitStack() as stack:
-            if report:
-                from earmark.review.page import reviewing
+    def events() -> Generator[Event]:
+        with ExitStack() as stack:
+            findings: Iterator[Finding] = stack.enter_context(
+                closing(search.findings(sources, stop))
+            )
+            for keeper in clip_folder, timeline_folder, page:
+                if keeper:
+                    findings = stack.enter_context(closing(keeper.keeping(findings)))
+            yield from (one for one in reporting(findings, on_error) if isinstance(one, Event))
 
-                page = reviewing(Path(report), model, model_name, channel, merge_gap)
-                search.review = stack.enter_context(page)
-            yield from search.through(sources, errors, is_recorded(audio))
-
-    return search_all()
+    return events()
 
 
-def _only(sources: Iterator[Input]) -> Iterator[Input]:
-    listed = list(sources)
-    if len(listed) > 1:
+def _require_one(sources: list[Source]) -> None:
+    if len(sources) > 1:
         raise EarmarkError(
-            f"a start belongs to one recording, and there are {len(listed)}. Search each on its "
+            f"a start belongs to one recording, and there are {len(sources)}. Search each on its "
             "own, or name them by their starts, as in 20270101_230000.wav."
         )
-    return iter(listed)
-
-
-@dataclass
-class _Search:
-    """One run of `detect`, with all that it saves."""
-
-    model: Model
-    merge_gap: float | None
-    channel: int | None
-    needs_clock: bool
-    start: datetime | None
-    on_error: OnError
-    stop: Stop | None
-    clips: ClipFolder | None = None
-    timelines: Folder | None = None
-    review: "Review | None" = None
-    seconds: float = 0.0  # of the recordings that are done
-
-    def note_error(self, error: EarmarkError) -> None:
-        if self.review:
-            self.review.note_error(str(error))
-        report_error(error, self.on_error)
-
-    def is_output(self, file: Path) -> bool:
-        return bool(self.clips and self.clips.holds(file))
-
-    def through(
-        self, sources: Iterator[Input], errors: ErrorQueue, recorded: bool
-    ) -> Iterator[Detection]:
-        for search in searches(
-            self.model,
-            sources,
-            errors,
-            reads_ahead=recorded and not self.review,  # a page keeps only the latest audio
-            merge_gap=self.merge_gap,
-            channel=self.channel,
-            stop=self.stop,
-        ):
-            yield from self._events(search)
-            self.seconds += search.recording.seconds
-
-    def _events(self, search: Search) -> Iterator[Detection]:
-        source, recording = search.source, search.recording
-        file = source.source if isinstance(source.source, Path) and not source.live else None
-        stem = "stdin" if source.name == STDIN else file_name(Path(source.name).stem)
-        clock = self._clock(source, file)
-        blocks, drawn, timeline = clock.tap(search.blocks), [], None
-        if self.timelines:
-            from earmark.report.timeline import Timeline  # matplotlib is slow to import
-
-            timeline = Timeline()
-            blocks = timeline.tap(blocks)
-        if self.review:
-            events = self.review.search(source.title, file, recording, clock, blocks)
-        else:
-            events = search.detect(blocks)
-        for found in events:
-            event = Detection(
-                **vars(replace(found, path=source.name)),
-                time=clock.at(found.onset),
-                searched_before=self.seconds,
-            )
-            if self.clips:
-                self.clips.add(event, stem, file and file.absolute())
-            if timeline:
-                drawn.append(replace(event, signal=event.signal[:0].copy()))
-            yield event
-        if timeline and self.timelines and recording.seconds:
-            self.timelines.save(
-                stem, "png", lambda png: timeline.save(png, source.name, drawn, recording.dropouts)
-            )
-        if self.needs_clock and recording.seconds and not clock.start:
-            remedy = "so its events have no time of day. Give its start with --start."
-            self.note_error(EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}"))
-
-    def _clock(self, source: Input, file: Path | None) -> Clock:
-        if self.start is None and source.live:
-            return LiveClock()
-        return Clock(self.start or (recorder_stamp(file) if file else None))

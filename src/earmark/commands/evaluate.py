@@ -1,34 +1,29 @@
 """`earmark evaluate`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.sources import PathLike, Source, cores_for
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.error_queue import ErrorQueue
-from earmark.commands.inputs import Input, OnError, PathLike, as_model, report_error
-from earmark.commands.searching import Search, is_recorded, searches
-from earmark.console import ProgressBar
-from earmark.corpus.cutting import annotations_of
+from earmark.corpus.annotations import Annotation, annotations_of
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import clip_hash, read_clips
 from earmark.corpus.labels import BACKGROUND_NAMES, UNSURE
 from earmark.corpus.listing import classes_of
-from earmark.corpus.recordings import Annotation
-from earmark.errors import EarmarkError
-from earmark.model.model import Model
-from earmark.parallel import all_cores
-from earmark.scoring.events import Candidate, Counts, Matching, match_events
-from earmark.storage.atomic import atomic
-from earmark.storage.csv_io import is_new_or_has_columns
-from earmark.storage.frames import write_frame
-from earmark.storage.hashing import file_digest
+from earmark.detection.finder import Event
+from earmark.errors import EarmarkError, OnError, reporting
+from earmark.messages import ProgressBar
+from earmark.model.model import Model, as_model
+from earmark.scoring.matching import Counts, Detection, Matching, match_events
+from earmark.search import Began, Ended, Search
+from earmark.storage.csv_files import is_new_or_has_columns, write_frame
+from earmark.storage.files import atomic, file_digest
 
 ALL = "all"
 _MISTAKE_COLUMNS = ["path", "onset", "offset", "label", "score", "mistake"]
@@ -71,8 +66,7 @@ def evaluate(
         evaluator = _Evaluator(
             model, merge_gap, ProgressBar("Files", len(by_file(entries)), progress), on_error
         )
-        with threadpool_limits(1):
-            rows = evaluator.events(entries) if entries[0].annotated else evaluator.clips(entries)
+        rows = evaluator.events(entries) if entries[0].annotated else evaluator.clips(entries)
     if evaluator.trained_on:
         warnings.append(
             f"The model was trained on audio from {len(evaluator.trained_on)} of these files, "
@@ -130,34 +124,44 @@ class _Evaluator:
         self.mistakes: list[tuple[Any, ...]] = []
 
     def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-        model, by_digest = self._model, {}
-        labels = model.event_classes
-        files, errors = by_file(entries), ErrorQueue(self._on_error)
+        whole = Matching.pooled(dict(reporting(self._matchings(entries), self._on_error)).values())
+        rows = [_event_row(label, whole.sweep(0.0, label)) for label in self._model.event_classes]
+        return [*rows, _event_row(ALL, whole.sweep(0.0))]
+
+    def _matchings(self, entries: Sequence[Entry]) -> Iterator[tuple[str, Matching] | EarmarkError]:
+        """Each by its file's digest, since a copy is no new evidence."""
+        files = by_file(entries)
         places = {file: place for place, file in enumerate(files, 1)}
-        sources = (Input(str(file), file, SAMPLE_RATE, 1) for file in files)
-        for search in searches(
-            model, sources, errors, reads_ahead=is_recorded(files), merge_gap=self._merge_gap
-        ):
-            own = files[file := Path(search.source.name)]
-            try:
-                if (matching := _match_recording(search, own, labels)) is not None:
-                    self._note_if_trained_on(own[0], digest := file_digest(file))
-                    by_digest[digest] = matching  # a copy is no new evidence
-                    self._note_mistakes(own[0].path, matching)
-            except EarmarkError as error:
-                errors.report(error)
-            self._bar.update(places[file], len(files))
+        detections: list[Detection] = []
+        for one in Search(self._model, self._merge_gap).findings(_sources(files)):
+            match one:
+                case EarmarkError():
+                    yield one
+                case Began():
+                    file, detections = Path(one.name), []
+                    self._bar.update(places[file], len(files))
+                case Event():
+                    detections.append(Detection.of(one))
+                case Ended() if one.seconds:
+                    try:
+                        matching = _matching(
+                            one, detections, files[file], self._model.event_classes
+                        )
+                    except EarmarkError as error:
+                        yield error
+                        continue
+                    self._note_if_trained_on(files[file][0], digest := file_digest(file))
+                    self._note_mistakes(files[file][0].path, matching)
+                    yield digest, matching
         self._bar.close()
-        whole = Matching.pooled(by_digest.values())
-        return [_event_row(label, whole.sweep(0.0, label)) for label in labels] + [
-            _event_row(ALL, whole.sweep(0.0))
-        ]
 
     def clips(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         model, truths, predicted = self._model, [], []
         read: list[Entry] = []
         features = self._features([one for one in entries if one.label in model.classes], read)
-        for index, decision in enumerate(model.predict_features(features)):
+        for index, decision in enumerate(
+            model.predict_features(reporting(features, self._on_error))
+        ):
             entry = read[index]
             truths.append(entry.label)
             predicted.append(decision.label)
@@ -190,17 +194,18 @@ class _Evaluator:
         ] + [(path, *one[:4], "false alarm") for one in matching.detections if one.false_alarm]
         self.mistakes += sorted(wrong, key=lambda row: row[1])
 
-    def _features(self, entries: Sequence[Entry], read: list[Entry]) -> Iterator[Array]:
-        jobs = ((own, own) for own in by_file(entries).values())
-        with all_cores() as cores:
-            for own, clips in cores.map(partial(_clip_features, self._model), jobs, batch=4):
+    def _features(
+        self, entries: Sequence[Entry], read: list[Entry]
+    ) -> Iterator[Array | EarmarkError]:
+        files = by_file(entries)
+        with cores_for(_sources(files)) as (cores, batch):
+            jobs = ((own, own) for own in files.values())
+            for own, clips in cores.map(partial(_clip_features, self._model), jobs, batch):
                 for entry, clip in zip(own, clips, strict=False):
-                    if isinstance(clip, EarmarkError):
-                        report_error(clip, self._on_error)
-                        continue
-                    self._note_if_trained_on(entry, *clip.digests)
-                    read.append(entry)
-                    yield clip.features
+                    if isinstance(clip, _Clip):
+                        self._note_if_trained_on(entry, *clip.digests)
+                        read.append(entry)
+                    yield clip.features if isinstance(clip, _Clip) else clip
                 self._bar.advance()
         self._bar.close()
 
@@ -229,10 +234,13 @@ def _clip_features(model: Model, entries: Sequence[Entry]) -> list[_Clip | Earma
     ]
 
 
-def _match_recording(search: Search, entries: list[Entry], labels: list[str]) -> Matching | None:
-    detections, recording = list(map(Candidate.of, search.detect(search.blocks))), search.recording
-    if not recording.seconds:
-        return None
+def _sources(files: Iterable[Path]) -> list[Source]:
+    return [Source(str(file), file, SAMPLE_RATE, 1) for file in files]
+
+
+def _matching(
+    recording: Ended, detections: list[Detection], entries: list[Entry], labels: list[str]
+) -> Matching:
     # Dropouts are not scored, and a cut file may end before its labels do.
     damaged = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
     intact = [one for one in entries if not damaged or (one.end or 0) <= recording.seconds]

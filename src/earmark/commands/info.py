@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from earmark.commands.inputs import PathLike, as_model
-from earmark.detection.registry import describe_finder
-from earmark.methods.registry import describe
-from earmark.model.model import Model
+from earmark.audio.sources import PathLike
+from earmark.detection.finder import describe_finder
+from earmark.methods.system import describe
+from earmark.model.model import Model, as_model
 
 
 def info(model: Model | PathLike) -> dict[str, Any]:

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import jinja2
 
+from earmark.audio.sources import PathLike
 from earmark.commands.corpora import source_of
-from earmark.commands.inputs import PathLike
 from earmark.corpus.entries import Entry
 from earmark.corpus.labels import background_classes
 from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.errors import EarmarkError
-from earmark.scenes.sources import as_name, named_files
-from earmark.study.fingerprints import digest
-from earmark.study.location import WORKFLOW
+from earmark.scenes.recorded import as_name, named_files
+from earmark.study.digests import digest
+from earmark.study.layout import WORKFLOW
 
 _GENERATED = ("babble", "traffic")
 
@@ -40,12 +40,12 @@ def init(
             raise EarmarkError(f"{path} already exists. Move it away, or work in another folder.")
     if corpus is None:
         shutil.copytree(WORKFLOW / "configs/lists", target.with_name("lists"))
-        text = (WORKFLOW / "configs/public.yaml").read_text(encoding="utf-8")
+        text = (WORKFLOW / "configs/public.yaml").read_text()
         text = text.replace("data_dir: ../data", "data_dir: data")
     else:
         text = _own_study(source_of(corpus, groups, annotated), noise, rooms, target.parent)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with target.open("x", encoding="utf-8") as file:
+    with target.open("x") as file:
         file.write(text)
     return target
 

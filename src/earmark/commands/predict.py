@@ -6,12 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from earmark.arrays import SAMPLE_RATE, Array
-from earmark.audio.clips import whole_clip
-from earmark.commands.error_queue import ErrorQueue
-from earmark.commands.inputs import Audio, Input, OnError, PathLike, as_model, inputs
-from earmark.errors import EarmarkError
-from earmark.model.model import Model
-from earmark.parallel import Cores, all_cores
+from earmark.audio.sources import Audio, PathLike, Source, cores_for, sources_in
+from earmark.errors import EarmarkError, OnError, reporting
+from earmark.model.model import Model, as_model
 
 
 class Prediction(NamedTuple):
@@ -31,34 +28,24 @@ def predict(
 
 
 def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Iterator[Prediction]:
-    errors, classes = ErrorQueue(on_error), model.classes
+    sources, classes = sources_in(audio, rate), model.classes
     names: deque[str] = deque()
 
-    def readable(cores: Cores) -> Iterator[Array]:
-        clips = errors.interleaved(inputs(audio, rate, on_error=errors.report))
-        jobs = ((one, None if isinstance(one, EarmarkError) or one.live else one) for one in clips)
-        for clip, features in cores.map(partial(_features, model), jobs, batch=4):
-            if isinstance(clip, EarmarkError):
-                errors.report(clip)
-                continue
-            if features is None:  # a stream cannot be handed to a worker
-                features = _features(model, clip)
-            if isinstance(features, EarmarkError):
-                errors.report(features)
-            else:
-                names.append(clip.name)
-                yield features
+    def features() -> Iterator[Array | EarmarkError]:
+        jobs = ((one, one if isinstance(one, Source) else None) for one in sources)
+        for source, found in cores.map(partial(_features, model), jobs, batch):
+            if isinstance(source, Source) and not isinstance(found, EarmarkError):
+                names.append(source.name)
+            yield source if isinstance(source, EarmarkError) else found
 
-    with all_cores() as cores:
-        for label, probabilities, _ in model.predict_features(readable(cores)):
+    with cores_for(sources) as (cores, batch):
+        for label, probabilities, _ in model.predict_features(reporting(features(), on_error)):
             by_class = dict(zip(classes, probabilities.tolist(), strict=True))
             yield Prediction(names.popleft(), label, by_class)
 
 
-def _features(model: Model, clip: Input) -> Array | EarmarkError:
+def _features(model: Model, source: Source) -> Array | EarmarkError:
     try:
-        with clip.open() as recording:
-            signal = whole_clip(recording)
+        return model.features(source.clip())
     except EarmarkError as error:
         return error
-    return model.features(signal)

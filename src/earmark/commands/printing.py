@@ -5,15 +5,16 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from earmark.console import say
-from earmark.storage.csv_io import escaped, write_row
-
-if TYPE_CHECKING:
-    from earmark.commands.detections import Detection
-    from earmark.commands.predict import Prediction
-    from earmark.corpus.audit import Audit
+from earmark.messages import say
+from earmark.storage.csv_files import escaped, write_row
+lazy from earmark.arrays import SAMPLE_RATE
+lazy from earmark.commands.predict import Prediction
+lazy from earmark.corpus.audit import IN_BLOCKS, UNGROUPED, Audit
+lazy from earmark.corpus.labels import spelling_warnings
+lazy from earmark.detection.finder import Event
+lazy from earmark.model.thresholds import recall_at
 
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
 _RAVEN_COLUMNS = (
@@ -27,7 +28,7 @@ _HELD_OUT = {
 }
 
 
-def print_audit(audit: "Audit") -> None:
+def print_audit(audit: Audit) -> None:
     if audit.classes:
         print(audit.contents)
         rows = [
@@ -36,16 +37,15 @@ def print_audit(audit: "Audit") -> None:
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for name, *numbers in rows:
-            print(name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), sep="  ")
+            print(
+                name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:], strict=False), sep="  "
+            )
     for warning in audit.warnings:
         print(f"Warning: {warning}")
 
 
 def training_lines(info: dict[str, Any]) -> Iterator[str]:
     """How a model did in training's own check, and what could flatter that."""
-    from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
-    from earmark.corpus.labels import spelling_warnings
-
     if info.get("estimate"):
         kind = "grouped " if info["grouped"] else ""
         yield f"Estimate on {info['clips']} clips, by {kind}{info['folds']}-fold cross-validation:"
@@ -70,8 +70,6 @@ def training_lines(info: dict[str, Any]) -> Iterator[str]:
 
 def threshold_lines(info: dict[str, Any]) -> Iterator[str]:
     """Each class's threshold, and what it does to the events that training held out."""
-    from earmark.model.thresholds import recall_at
-
     yield "Thresholds:"
     checks, budget, unrecognised = info.get("checks", {}), info.get("budget", {}), []
     for label, threshold in info["thresholds"].items():
@@ -125,13 +123,13 @@ def print_budget(info: dict[str, Any]) -> None:
         say("The recording is too short to show that rate, so no threshold was lowered.")
 
 
-def print_predictions(classes: list[str], predictions: Iterable["Prediction"]) -> None:
+def print_predictions(classes: list[str], predictions: Iterable[Prediction]) -> None:
     write_row(sys.stdout, ["path", "label", *(f"score_{label}" for label in classes)])
     for path, label, scores in predictions:
         write_row(sys.stdout, [path, label, *(f"{score:.6f}" for score in scores.values())])
 
 
-def print_events(events: Iterable["Detection"], style: str, clock: bool = False) -> None:
+def print_events(events: Iterable[Event], style: str, clock: bool = False) -> None:
     """Each line is flushed at once, since a pipe's reader may be an alarm."""
     columns = (*_EVENT_COLUMNS, *["time"] * clock)
     if style == "csv":
@@ -153,10 +151,8 @@ def print_events(events: Iterable["Detection"], style: str, clock: bool = False)
         sys.stdout.flush()
 
 
-def _raven_row(number: int, event: "Detection") -> list[str | float]:
+def _raven_row(number: int, event: Event) -> list[str | float]:
     """Raven opens several files as one sound, and counts its times through them all."""
-    from earmark.arrays import SAMPLE_RATE
-
     begin, end = (f"{event.searched_before + at:.3f}" for at in (event.onset, event.offset))
     path = str(Path(event.path).absolute()) if Path(event.path).is_file() else event.path
     return [

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from earmark.commands.inputs import PathLike
+from earmark.audio.sources import PathLike
 from earmark.errors import EarmarkError
 
 

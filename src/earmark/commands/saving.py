@@ -1,31 +1,56 @@
-"""The clips and pictures that `detect` saves as it goes."""
+"""What the verbs save: models, and the clips and pictures of a search."""
 
 import io
+import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from earmark.audio.export import file_name, write_audio
-from earmark.commands.detections import Detection
-from earmark.commands.inputs import OnError, report_error
+from earmark.audio.sources import PathLike
+from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
-from earmark.storage.atomic import atomic
-from earmark.storage.csv_io import is_new_or_has_columns, write_row
+from earmark.model.model import Model
+from earmark.search import Began, Ended, Finding, Sound
+from earmark.storage.csv_files import is_new_or_has_columns, write_row
+from earmark.storage.files import atomic
+lazy from earmark.review.timeline import Timeline
 
 _CLIP_NAME = re.compile(r"[\w-]+-\d{6,}\.\d\d-[\w-]+\.wav")
 _INDEX_COLUMNS = ("clip", "path", "onset", "offset", "label", "score", "time")
 
 
+def require_writable(output: PathLike | None, original: Model | PathLike | None = None) -> None:
+    """Fail before the work, not after it. An older model may be replaced; nothing else may."""
+    if output is None:
+        return
+    path = Path(output)
+    if path.exists():
+        if isinstance(original, str | os.PathLike) and path.samefile(original):
+            raise EarmarkError(f"{path}: that is the input model. Give the new one another name.")
+        try:
+            if path.is_dir() or path.stat().st_size:
+                Model.load(path)
+        except EarmarkError:
+            raise EarmarkError(
+                f"{path}: it exists and is not a model. Choose another name."
+            ) from None
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise EarmarkError(f"{path}: {folder} is not a writable folder. Choose another place.")
+
+
 class Folder:
     """Never replaces a file: recordings share names, and an earlier run's files are the user's."""
 
-    def __init__(self, path: Path, on_error: OnError) -> None:
+    def __init__(self, path: Path) -> None:
         """Fails before the search, not at its first event."""
-        self.path, self._on_error = path, on_error
+        self._path = path
         try:
             path.mkdir(parents=True, exist_ok=True)
             with TemporaryFile(dir=path):
@@ -35,45 +60,73 @@ class Folder:
                 f"{path}: nothing can be saved there ({error.strerror}). Name a writable folder."
             ) from None
 
-    def save(self, stem: str, extension: str, write: Callable[[BinaryIO], None]) -> Path | None:
-        content = io.BytesIO()
-        write(content)
-        with self.saving(f"{stem}.{extension}"):
-            file = next(name for name in self._names(stem, extension) if not name.exists())
-            with atomic(file) as partial:
-                partial.write_bytes(content.getvalue())
-            return file
-        return None
+    def _save(self, stem: str, extension: str, write: Callable[[BinaryIO], None]) -> Path:
+        write(content := io.BytesIO())
+        file = next(name for name in self._names(stem, extension) if not name.exists())
+        with atomic(file) as unfinished:
+            unfinished.write_bytes(content.getvalue())
+        return file
 
-    @contextmanager
-    def saving(self, name: str) -> Iterator[None]:
+    def _unsaved(self, name: str, error: OSError) -> EarmarkError:
         """A full disk costs the file, and not the search."""
-        try:
-            yield
-        except OSError as error:
-            message = f"{self.path}: {name} was not saved ({error.strerror}). Make room there."
-            report_error(EarmarkError(message), self._on_error)
+        return EarmarkError(
+            f"{self._path}: {name} was not saved ({error.strerror}). Make room there."
+        )
 
     def _names(self, stem: str, extension: str) -> Iterator[Path]:
-        yield self.path / f"{stem}.{extension}"
-        yield from (self.path / f"{stem}-{number}.{extension}" for number in count(2))
+        yield self._path / f"{stem}.{extension}"
+        yield from (self._path / f"{stem}-{number}.{extension}" for number in count(2))
 
 
 class ClipFolder(Folder):
     """A WAV an event, and an index that grows with each, run after run."""
 
-    def add(self, event: Detection, stem: str, source: Path | None) -> None:
-        name = f"{stem}-{event.onset:09.2f}-{file_name(event.label)}"
-        if not (clip := self.save(name, "wav", lambda file: write_audio(file, event.signal))):
-            return
-        cells = event.cells() | {"clip": clip.name, "path": str(source or event.path)}
-        with self.saving(f"the index's row for {clip.name}"):
-            names = self._names("index", "csv")
-            index = next(path for path in names if is_new_or_has_columns(path, _INDEX_COLUMNS))
-            with index.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
-                if not file.tell():
-                    write_row(file, _INDEX_COLUMNS)
-                write_row(file, (cells[column] for column in _INDEX_COLUMNS))
+    def __contains__(self, file: Path) -> bool:
+        return bool(_CLIP_NAME.fullmatch(file.name)) and file.parent.samefile(self._path)
 
-    def holds(self, file: Path) -> bool:
-        return bool(_CLIP_NAME.fullmatch(file.name)) and file.parent.samefile(self.path)
+    def keeping(self, findings: Iterable[Finding]) -> Generator[Finding]:
+        for one in findings:
+            if isinstance(one, Began):
+                recording = one
+            elif isinstance(one, Event):
+                name = f"{_stem(recording)}-{one.onset:09.2f}-{file_name(one.label)}"
+                try:
+                    clip = self._save(name, "wav", partial(write_audio, signal=one.signal))
+                    self._index(clip, one, recording.file)
+                except OSError as error:
+                    yield self._unsaved(f"{name}.wav", error)
+            yield one
+
+    def _index(self, clip: Path, event: Event, source: Path | None) -> None:
+        path = str(source.absolute()) if source else event.path
+        cells = event.cells() | {"clip": clip.name, "path": path}
+        names = self._names("index", "csv")
+        index = next(name for name in names if is_new_or_has_columns(name, _INDEX_COLUMNS))
+        with index.open("a", errors="surrogateescape", newline="") as file:
+            if not file.tell():
+                write_row(file, _INDEX_COLUMNS)
+            write_row(file, (cells[column] for column in _INDEX_COLUMNS))
+
+
+class TimelineFolder(Folder):
+    """A picture a recording."""
+
+    def keeping(self, findings: Iterable[Finding]) -> Generator[Finding]:
+        for one in findings:
+            yield one
+            match one:
+                case Began():
+                    stem, timeline = _stem(one), Timeline(one.name)
+                case Sound(signal):
+                    timeline.add(signal)
+                case Event():
+                    timeline.events.append(replace(one, signal=one.signal[:0].copy()))
+                case Ended() if one.seconds:
+                    try:
+                        self._save(stem, "png", partial(timeline.save, dropouts=one.dropouts))
+                    except OSError as error:
+                        yield self._unsaved(f"{stem}.png", error)
+
+
+def _stem(recording: Began) -> str:
+    return file_name(Path(recording.title).stem)

@@ -4,18 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.commands.inputs import (
-    Audio,
-    OnError,
-    PathLike,
-    as_model,
-    inputs,
-    read_recordings,
-    require_writable,
-)
-from earmark.errors import EarmarkError
-from earmark.model.model import Model
+from earmark.audio.sources import Audio, PathLike, sources_in
+from earmark.commands.saving import require_writable
+from earmark.errors import EarmarkError, OnError, reporting
+from earmark.model.model import Model, as_model
 from earmark.model.thresholds import budgeted_thresholds
+from earmark.search import Candidate, Ended, Search
 
 
 def threshold(
@@ -39,10 +33,11 @@ def threshold(
     require_writable(output, original)
     scores: dict[str, list[float]] = defaultdict(list)
     usable = total = 0.0
-    for recording in read_recordings(inputs(audio, rate), on_error):
-        for one in model.candidates(recording):
-            scores[one.label].append(one.score)
-        usable, total = usable + recording.usable_seconds, total + recording.seconds
+    for one in reporting(Search(model).findings(sources_in(audio, rate)), on_error):
+        if isinstance(one, Candidate):
+            scores[one.event.label].append(one.event.score)
+        elif isinstance(one, Ended):
+            usable, total = usable + one.usable_seconds, total + one.seconds
     if 2 * usable <= total:
         raise EarmarkError(
             "most of the audio is dead or damaged, so nothing was set. Record again."

@@ -4,14 +4,14 @@ from itertools import chain
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
+from earmark.audio.sources import PathLike
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.inputs import PathLike, require_writable
+from earmark.commands.saving import require_writable
 from earmark.commands.training_set import noise_files, open_dataset, with_training_files
-from earmark.console import ProgressBar
-from earmark.detection.base import MAX_EFFORT, MIN_EFFORT
-from earmark.detection.registry import FINDERS, describe_finder
+from earmark.detection.finder import FINDERS, MAX_EFFORT, MIN_EFFORT, describe_finder
 from earmark.errors import EarmarkError, unknown
-from earmark.methods.registry import METHODS, describe
+from earmark.messages import ProgressBar
+from earmark.methods.system import METHODS, describe
 from earmark.model.model import Model
 from earmark.model.training import train_model
 from earmark.parallel import keeping_workers

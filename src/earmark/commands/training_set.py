@@ -8,25 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.sources import PathLike
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.inputs import PathLike
-from earmark.console import ProgressBar, say
 from earmark.corpus.entries import Entry
 from earmark.corpus.ingest import ingest
 from earmark.corpus.labels import BACKGROUND, background_classes
 from earmark.corpus.listing import classes_of
 from earmark.corpus.verdicts import WRONG
-from earmark.methods.base import System
+from earmark.messages import ProgressBar, say
 from earmark.methods.dataset import Dataset
+from earmark.methods.system import System
 from earmark.model.model import Model, require_classes
+from earmark.model.training import features_of_copies
 from earmark.parallel import process_map
-from earmark.scenes.copies import augmented_copy
-from earmark.scenes.loading import read_noise
-from earmark.scenes.names import COPIES, copies_for
-from earmark.scenes.noise import Noise
-from earmark.scenes.sources import named_files
-from earmark.storage.hashing import file_digest
-from earmark.storage.ragged import Ragged
+from earmark.scenes.conditions import COPIES, copies_for
+from earmark.scenes.recorded import named_files, read_noise
+from earmark.storage.files import file_digest
 
 
 def _with_false_alarms_labelled(
@@ -64,32 +61,27 @@ def open_dataset(
 ) -> Iterator[Dataset]:
     """Decode `corpora` and extract `system`'s features. Only each noise's training half is used."""
     system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads then travels with it
-    noises = [Noise.for_side(read_noise(files), "train") for files in noise_files(noise)]
+    noises = [read_noise(files) for files in noise_files(noise)]
     copies = copies_for(system.trains_augmented, bool(noises), COPIES)
     with reader.entries(corpora) as (entries, scratch):
         if reader.progress and all(entry.verdict for entry in entries):
             say("Warning: training starts afresh, so give the first corpus beside the verdicts.")
         entries = _with_false_alarms_labelled(entries, background)
         manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
-        if background is None:
-            background = background_classes(manifest.classes)
-        background = require_classes(background, manifest.classes)
+        dataset = Dataset.of(manifest, (), scratch / "audio.npy", recordings, noises)
+        background = require_classes(
+            dataset.background if background is None else background, manifest.classes
+        )
         # What lies between annotated events, and a detection marked wrong, can never be an event.
         if (recordings or WRONG in manifest.column("verdict")) and BACKGROUND in manifest.classes:
             background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
-        signals = Ragged(scratch / "audio.npy")
 
         def features(row: int) -> list[Array]:
-            signal, clip_hash = signals[row], manifest.clips[row].hash
-            altered = (
-                augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
-                for copy in range(1, copies + 1)
-            )
-            return [system.extract(one) for one in (signal, *altered)]
+            signal, clip_hash = dataset.signals[row], manifest.clips[row].hash
+            return features_of_copies(system, signal, clip_hash, copies, dataset.noises)
 
         bar, by_clip = ProgressBar("Features", len(manifest), reader.progress), []
         for own in process_map(features, len(manifest)):
             by_clip.append(own)
             bar.advance()
-        by_copy = list(zip(*by_clip, strict=True))
-        yield Dataset(manifest, by_copy, signals, recordings, noises, background)
+        yield replace(dataset, copies=list(zip(*by_clip, strict=True)), background=background)

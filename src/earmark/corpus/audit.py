@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Array
+from earmark.corpus.annotations import AnnotatedRecording
 from earmark.corpus.labels import spelling_warnings
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import AnnotatedRecording
-from earmark.wording import counted, listed
+from earmark.messages import counted, listed
 
 UNGROUPED = (
     "The corpus is ungrouped: clips cut from one recording or speaker can land on both sides of "

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from earmark.corpus.lists import SECONDS, Row, column_key, list_text, no_header, rows_under_header
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.storage.csv_io import unescaped
+from earmark.storage.csv_files import unescaped
 
 COLUMNS = ("path", "label", "group", "fold", "start", "end")
 VERDICT_COLUMNS = frozenset(("path", "start", "end", "detected", "verdict"))

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy from email.utils import parsedate_to_datetime
+
+lazy import requests
 
 from earmark.errors import EarmarkError, raise_all
-from earmark.storage.atomic import atomic
-from earmark.storage.hashing import file_sha256
+from earmark.storage.files import atomic, file_sha256
 
 _TIMEOUT_SECONDS = 30
 # How long to wait for one file. Rate limits commonly last an hour.
@@ -68,8 +70,6 @@ class _Client:
     """Keeps one connection open, and slows down whenever a host says that it is too quick."""
 
     def __init__(self, progress: Callable[[str], None]) -> None:
-        import requests  # slow to import, and the workflow reads this module at every start
-
         self.session = requests.Session()
         self.session.headers["User-Agent"] = f"earmark {self.session.headers['User-Agent']!s}"
         self._progress = progress
@@ -101,8 +101,6 @@ class _Client:
                 self._pause = max(0.99 * self._pause, _MIN_PAUSE_SECONDS)
 
     def _save(self, download: Download) -> None:
-        import requests
-
         path, checksum = Path(download.file), hashlib.sha256()
         try:
             with (
@@ -144,8 +142,6 @@ def _require_success(url: str, status: int, headers: Mapping[str, str]) -> None:
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:
     """Seconds, from Retry-After as a number or a date, or from when a spent quota is renewed."""
-    from email.utils import parsedate_to_datetime
-
     asked, now = headers.get("Retry-After", "").strip(), time.time()
     with suppress(ValueError):  # the host's clock may differ from ours
         now = parsedate_to_datetime(headers.get("Date", "")).timestamp()

@@ -11,16 +11,14 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_tolerantly
-from earmark.corpus.cutting import clips_of, recordings_of
+from earmark.corpus.annotations import AnnotatedRecording, clips_of, file_blocks, recordings_of
 from earmark.corpus.entries import Entry, by_file, with_default_groups
 from earmark.corpus.folds import assign_folds
 from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.manifest import OWN_GROUP, Clip, Manifest
-from earmark.corpus.recordings import AnnotatedRecording, file_blocks
 from earmark.errors import EarmarkError, raise_all
 from earmark.parallel import thread_map
-from earmark.storage.atomic import scratch_beside
-from earmark.storage.hashing import file_digest
+from earmark.storage.files import file_digest, scratch_beside
 from earmark.storage.ragged import Ragged, Selection, write_ragged
 
 _BANDWIDTH_RANGE_DB = 60

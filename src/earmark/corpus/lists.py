@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from earmark.errors import EarmarkError, raise_all
-from earmark.storage.text import SAVE_AS_UTF8, read_text
+from earmark.storage.files import SAVE_AS_UTF8, read_text
 
 MAX_LIST_MEGABYTES, MAX_LIST_ROWS = 50, 500_000
 _MAX_ROWS_ABOVE_HEADER = 200

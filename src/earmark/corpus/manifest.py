@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.storage.csv_io import read_csv, write_csv
+from earmark.storage.csv_files import read_csv, write_csv
 
 # What a group begins with if the corpus gave none: one clip, a file's spans, or a block of them.
 OWN_GROUP, FILE_GROUP, BLOCK_GROUP = DEFAULT_GROUPS = "clip:", "file:", "block:"
@@ -64,7 +64,7 @@ class Manifest:
         write_csv(path, [vars(clip) for clip in self.clips])
 
     @classmethod
-    def load(cls, path: str | Path) -> "Manifest":
+    def load(cls, path: str | Path) -> Manifest:
         types = {column.name: column.type for column in fields(Clip)}
         return cls(
             [

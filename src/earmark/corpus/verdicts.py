@@ -15,7 +15,7 @@ from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, UNSURE, composed
 from earmark.corpus.lists import Row, list_text, rows_under_header
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.storage.csv_io import unescaped
+from earmark.storage.csv_files import unescaped
 
 RIGHT, WRONG, RELABELLED, DOUBTED = VERDICTS = "right", "wrong", "relabelled", "unsure"
 _FINGERPRINTED_BYTES = 2**20
@@ -30,7 +30,7 @@ class _Verdict:
     detected: str
     judged: str  # sorts by time; empty if a spreadsheet has rewritten it
 
-    def overlap(self, other: "_Verdict") -> float:
+    def overlap(self, other: _Verdict) -> float:
         """The time that both cover, over the time that either does."""
         shared = min(self.end, other.end) - max(self.start, other.start)
         return max(shared, 0) / (max(self.end, other.end) - min(self.start, other.start))

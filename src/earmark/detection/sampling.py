@@ -6,8 +6,10 @@ from itertools import chain
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
-from earmark.features.preparation import as_clip
+from earmark.audio.levels import as_clip
 from earmark.seeds import generator
+lazy from earmark.audio.stream import regroup  # jobs that only score load no decoder
+lazy from earmark.detection.energy import segments
 
 _PIECE_SECONDS = 5
 _LONGEST_CLIP_SECONDS = 20
@@ -27,9 +29,6 @@ def sample_sounds(recordings: Iterable[Iterable[Signal]], events_only: bool) -> 
 
 
 def _pieces(blocks: Iterable[Signal], events_only: bool) -> Iterator[Signal]:
-    from earmark.audio.stream import regroup  # jobs that only score load no decoder
-    from earmark.detection.energy.segmenter import segments
-
     blocks = regroup(blocks, _LONGEST_CLIP_SECONDS * SAMPLE_RATE)
     first = next(blocks, np.zeros(1, np.float32))
     if len(first) < _LONGEST_CLIP_SECONDS * SAMPLE_RATE:

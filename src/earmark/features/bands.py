@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+lazy from librosa.filters import mel
+lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 
@@ -25,8 +26,6 @@ _WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 @cache
 def mel_bank() -> Array:
     """Shaped (bins, BANDS). A model stores it, so that detection need not wait for librosa."""
-    from librosa.filters import mel
-
     bank = mel(sr=SAMPLE_RATE, n_fft=FRAME, n_mels=BANDS, fmin=50, fmax=7800, htk=True, norm=None)
     bank = np.ascontiguousarray(bank.T)
     return np.asarray(bank / bank.sum(axis=0))

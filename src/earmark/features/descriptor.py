@@ -4,12 +4,11 @@ import numpy as np
 
 from earmark.arrays import Array, Signal
 from earmark.features.focus import focused
-from earmark.features.foreground import BANDS, Foreground, find_foreground
+from earmark.features.foreground import BANDS, Foreground, find_foreground, mean_and_spread, regions
+from earmark.features.front_end import FrontEnd
 from earmark.features.harmonicity import harmonicity
-from earmark.features.mel import cosine_basis, deltas
 from earmark.features.modulation import band_modulation, comodulation, envelope, roughness
-from earmark.features.pooling import mean_and_spread, regions
-from earmark.features.settings import FrontEnd
+from earmark.features.spectra import cosine_basis, deltas
 
 
 def extract(signal: Signal, front_end: FrontEnd) -> Array:

@@ -1,7 +1,7 @@
 """What a clip needs before it is described: no overwhelming hum, and no long wait for its event."""
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.levels import at_standard_level

@@ -7,7 +7,7 @@ signal is folded into a grid, whose columns and then rows are transformed: the f
 import math
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import Array, Signal
 

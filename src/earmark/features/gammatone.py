@@ -7,10 +7,9 @@ from functools import cache
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.features.mel import cepstra
-from earmark.features.settings import FrontEnd
-from earmark.features.stft import at_least
-from earmark.jit import compiled
+from earmark.features.front_end import FrontEnd
+from earmark.features.jit import compiled
+from earmark.features.spectra import at_least, cepstra
 
 _EAR_Q, _MIN_BANDWIDTH_HZ = 9.26449, 24.7  # Glasberg and Moore's ERB scale
 _BANDWIDTH_ERB = 1.019

@@ -3,12 +3,16 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import Array
-from earmark.features.foreground import BANDS, FRAME, TINY, Foreground, band_means
-from earmark.features.pooling import (
+from earmark.features.foreground import (
+    BANDS,
+    FRAME,
+    TINY,
+    Foreground,
     ahead,
+    band_means,
     mean_and_spread,
     mean_frame,
     quantiles,

@@ -1,12 +1,15 @@
 """How a sound's level moves, from roughness to rhythm."""
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import Array, Signal
-from earmark.features.foreground import BANDS, FRAME, HOP, TINY, Foreground
-from earmark.features.mel import mel_filters
-from earmark.features.pooling import (
+from earmark.features.foreground import (
+    BANDS,
+    FRAME,
+    HOP,
+    TINY,
+    Foreground,
     mean_frame,
     quantiles,
     regions,
@@ -14,7 +17,7 @@ from earmark.features.pooling import (
     unit_sum,
     weighted_quantiles,
 )
-from earmark.features.stft import magnitudes
+from earmark.features.spectra import magnitudes, mel_filters
 
 _REGIONS = 6
 _REGION_PAIRS = np.triu_indices(_REGIONS, 1)

@@ -9,7 +9,7 @@ import numpy as np
 from earmark.arrays import Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.errors import EarmarkError
-from earmark.features.settings import KINDS, FrontEnd
+from earmark.features.front_end import KINDS, FrontEnd
 from earmark.usercode import blamed, is_reference, load, seed_globals
 
 Extractor = Callable[[Signal], Any]  # to a vector, or to frames shaped (frames, values)

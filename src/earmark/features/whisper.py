@@ -1,21 +1,36 @@
-"""The first layers of Whisper's encoder (Radford et al., 2022), in numpy."""
+"""The first layers of Whisper's encoder (Radford et al., 2022) in numpy, and their weights."""
 
+import hashlib
+import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, takewhile
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+lazy from huggingface_hub import hf_hub_download
+lazy from librosa.filters import mel
+lazy from safetensors import safe_open
+lazy from scipy import fft
 
-from earmark.arrays import Array, Signal
-from earmark.features.stft import at_least
-from earmark.storage.arrays import under
+from earmark.arrays import SAMPLE_RATE, Array, Signal, under
+from earmark.errors import EarmarkError
+from earmark.features.spectra import at_least
 
 FRAME, HOP, BANDS = 400, 160, 80
 POSITIONS = 500  # ten seconds, as attention's cost grows with the square of the length
 _HEAD_WIDTH = 64
 _WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
+
+FOLDER_VARIABLE = "EARMARK_WHISPER"
+REPOSITORY, FILE = "openai/whisper-tiny", "model.safetensors"
+REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
+SHA256 = "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"
+LAYERS = 2
+
+_PREFIX = "model.encoder."
+_REMEDY = f"put {FILE} of {REPOSITORY} in a folder, and set {FOLDER_VARIABLE} to that folder"
 
 
 class Encoder:
@@ -96,3 +111,47 @@ def _gelu(values: Array) -> Array:
     gate *= 0.5
     values *= gate
     return values
+
+
+def published_encoder() -> Encoder:
+    return _encoder(os.environ.get(FOLDER_VARIABLE))
+
+
+@cache
+def _encoder(folder: str | None) -> Encoder:
+    path = Path(folder).expanduser() / FILE if folder else _downloaded()
+    _require_intact(path)
+    parts = ("conv", "embed_positions", *(f"layers.{at}." for at in range(LAYERS)))
+    with safe_open(path, "np") as file:
+        names = [name for name in file.keys() if name.startswith(_PREFIX)]  # noqa: SIM118
+        weights = {
+            # They were trained in half precision, so this loses nothing.
+            short: file.get_tensor(name).astype(np.float16)
+            for name in names
+            if (short := name.removeprefix(_PREFIX)).startswith(parts)
+        }
+    weights["embed_positions.weight"] = weights["embed_positions.weight"][:POSITIONS]
+    return Encoder(weights | {"bank": mel(sr=SAMPLE_RATE, n_fft=FRAME, n_mels=BANDS).T})
+
+
+def _downloaded() -> Path:
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+    except Exception as error:  # the hub's client and its transports share no base class
+        raise EarmarkError(
+            f"the weights of {REPOSITORY} (151 MB) could not be downloaded "
+            f"({type(error).__name__}). Try again online; or {_REMEDY}."
+        ) from error
+
+
+def _require_intact(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise EarmarkError(f"{path}: {error.strerror}. To work offline, {_REMEDY}.") from None
+    if found != SHA256:
+        raise EarmarkError(
+            f"{path.resolve()}: it is damaged, or is not {FILE} of {REPOSITORY}. Delete it, and "
+            "fetch it again."
+        )

@@ -1,15 +1,18 @@
 """The training set: clips, their features, annotated recordings and noises."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from earmark.arrays import Array
+from earmark.arrays import Array, Signal
+from earmark.corpus.annotations import AnnotatedRecording
+from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import AnnotatedRecording
 from earmark.scenes.noise import Noise
-from earmark.storage.ragged import Selection
+from earmark.storage.ragged import Ragged, Selection
 
 Clips = Sequence[Array]
 
@@ -24,6 +27,21 @@ class Dataset:
     recordings: Sequence[AnnotatedRecording] = ()
     noises: Sequence[Noise] = ()  # only the segments that are kept for training
     background: Sequence[str] = ()  # classes that are never events
+
+    @classmethod
+    def of(
+        cls,
+        manifest: Manifest,
+        copies: Sequence[Clips] = (),
+        audio: str | Path | None = None,
+        recordings: Sequence[AnnotatedRecording] = (),
+        noises: Iterable[Sequence[Signal]] = (),
+    ) -> Self:
+        """From what ingesting a corpus made, and each noise's whole recordings."""
+        signals = Ragged(audio) if audio else ()
+        halves = [Noise.for_side(one, "train") for one in noises]
+        background = background_classes(manifest.classes)
+        return cls(manifest, copies, signals, recordings, halves, background)
 
     def __len__(self) -> int:
         return len(self.manifest)
@@ -40,7 +58,7 @@ class Dataset:
         """Every clip's features, then those of each augmented copy of the corpus in turn."""
         return [copy[row] for copy in self.copies for row in range(len(self))]
 
-    def subset(self, rows: Array) -> "Dataset":
+    def subset(self, rows: Array) -> Dataset:
         """Just these clips, and the recordings of their groups: one side of a split."""
         manifest = Manifest([self.manifest.clips[row] for row in rows.tolist()])
         groups = set(np.unique(manifest.groups).tolist())

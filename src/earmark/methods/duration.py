@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.methods.base import Clips, Examples, System
+from earmark.methods.dataset import Clips
+from earmark.methods.system import Examples, System
 
 
 @dataclass(eq=False, kw_only=True)

@@ -1,16 +1,16 @@
 """Score fusion: Lei and Mak's Eqs. 2 and 3."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 
-from earmark.arrays import Array
-from earmark.methods.base import Clips, Examples, System, Training
-from earmark.methods.registry import METHODS, Spec, build
-from earmark.methods.spread import held_out_spread
-from earmark.storage.arrays import prefixed, under
+from earmark.arrays import Array, prefixed, under
+from earmark.corpus.folds import inner_folds
+from earmark.methods.dataset import Clips
+from earmark.methods.system import METHODS, Examples, Spec, System, Training, build
+from earmark.storage.ragged import Selection
 
 
 def fuse(scores: Iterable[Array], weights: Sequence[float]) -> Array:
@@ -65,3 +65,24 @@ class Fusion(System):
             self.spreads_ = learned["spreads_"]
         for index, part in enumerate(self._systems):
             part.restore(under(str(index), learned))
+
+
+def held_out_spread(untrained: Callable[[], System], training: Training, seed: int) -> float:
+    """The root mean square of scores about each clip's mean, cross-validated within `training`.
+
+    Scores of the clips that a system trained on would overstate it, the more so as it overfits.
+    """
+    clips, labels, groups, originals = training
+    assigned, everything = inner_folds(labels, groups, seed), np.arange(len(labels))
+    splits = [
+        (everything[assigned != fold], everything[assigned == fold])
+        for fold in np.unique(assigned)
+        if len(np.unique(labels[assigned != fold])) > 1
+    ]
+    variances = []
+    for train, test in splits or [(everything, everything)]:  # too few groups to hold any out
+        system = untrained().fit(
+            Selection(clips, train), labels[train], groups[train], originals[train]
+        )
+        variances.append(system.decision_function(Selection(clips, test)).var(axis=1))
+    return float(np.sqrt(np.concatenate(variances).mean())) or 1.0

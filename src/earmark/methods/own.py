@@ -10,11 +10,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+lazy from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+lazy from sklearn.pipeline import Pipeline
+lazy from sklearn.preprocessing import StandardScaler
+lazy from sklearn.utils.validation import has_fit_parameter
 
 from earmark.arrays import Array
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.methods.base import Clips, Examples, System, one_row_each
-from earmark.methods.registry import Spec, build
+from earmark.methods.dataset import Clips
+from earmark.methods.system import Examples, Spec, System, build, one_row_each
 from earmark.usercode import blamed, is_reference, load, seed_globals
 
 _SCORERS = ("decision_function", "predict_proba")
@@ -43,8 +47,6 @@ class Rescaled(_InMemory):
     system: System
 
     def _fit(self, examples: Examples) -> None:
-        from sklearn.preprocessing import StandardScaler
-
         rows = one_row_each(examples.clips)
         self.scale_ = StandardScaler().fit(rows).scale_
         self.system.fit(list(rows[:, None] / self.scale_), *examples[1:])
@@ -137,10 +139,6 @@ class OwnClassifier(_InMemory):
 
 def _group_parameters(estimator: Any) -> list[str]:
     """The names under which its `fit` takes groups: in a pipeline, one for each step that does."""
-    from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
-
     if isinstance(estimator, Pipeline):
         steps = estimator.steps
         return [f"{name}__{inner}" for name, step in steps for inner in _group_parameters(step)]

@@ -11,21 +11,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Array, Signal
-from earmark.detection.base import Check, Finder, Progress
-from earmark.detection.bouts import bouts
-from earmark.detection.events import Event
-from earmark.detection.registry import FORMAT_1_FINDER, build_finder, describe_finder
+from earmark.arrays import Array, Signal, prefixed, under
+from earmark.detection.finder import (
+    FORMAT_1_FINDER,
+    Check,
+    Event,
+    Finder,
+    Progress,
+    build_finder,
+    describe_finder,
+)
 from earmark.detection.sampling import sample_sounds
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.methods.base import Clips, System
-from earmark.methods.dataset import Dataset
-from earmark.methods.registry import build, describe
-from earmark.model.calibration import DEFAULT_THRESHOLD, calibration, softmax
-from earmark.model.thresholds import check_note, chosen_threshold, clips_note
-from earmark.parallel import ONE_CORE, Cores
-from earmark.storage.arrays import prefixed, under
-from earmark.storage.atomic import atomic
+from earmark.methods.dataset import Clips, Dataset
+from earmark.methods.system import System, build, describe
+from earmark.model.thresholds import (
+    DEFAULT_THRESHOLD,
+    calibration,
+    check_note,
+    chosen_threshold,
+    clips_note,
+    softmax,
+)
+from earmark.storage.files import atomic
 
 FORMAT, VERSION = "earmark-model", 2
 _DAMAGE = (
@@ -41,7 +49,7 @@ class Decision(NamedTuple):
 
 
 class Adapted(NamedTuple):
-    model: "Model"  # the same model, if adaptation was declined
+    model: Model  # the same model, if adaptation was declined
     changed: bool
     message: str
 
@@ -70,7 +78,7 @@ class Model:
     def describes_proposals(self) -> bool:
         return self.system.describes_proposals
 
-    def with_background(self, labels: str | Sequence[str]) -> "Model":
+    def with_background(self, labels: str | Sequence[str]) -> Model:
         """A copy in which just `labels` are background. An empty name stands for none."""
         return replace(self, background=require_classes(labels, self.classes))
 
@@ -88,23 +96,6 @@ class Model:
     def candidates(self, blocks: Iterable[Signal]) -> Iterator[Event]:
         """Every event that some threshold would let through, from a stream at 16 kHz."""
         return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
-
-    def detect(
-        self, blocks: Iterable[Signal], merge_gap: float | None = None, cores: Cores = ONE_CORE
-    ) -> Iterator[Event]:
-        """The candidates that reach their class's threshold, or the bouts that they form."""
-        return self.reported(self.finder.search(self, blocks, cores), merge_gap)
-
-    def reported(self, found: Iterable[Event | float], merge_gap: float | None) -> Iterator[Event]:
-        """`detect`, for a caller that runs the finder's search itself."""
-        passed = (
-            one
-            for one in found
-            if not isinstance(one, Event) or one.score >= self.threshold(one.label)
-        )
-        if merge_gap is not None:
-            return bouts(passed, merge_gap)
-        return (one for one in passed if isinstance(one, Event))
 
     def adapt(
         self,
@@ -128,26 +119,25 @@ class Model:
             adapted = replace(adapted, system=system)
             if held_out:
                 tuned = adapted.calibrated_on(*held_out)
-                # A finder that adapts has scores of its own, and its own thresholds for them.
                 own = replace(adapted, slope=tuned.slope, offsets={})
-                adapted = own if self.finder.adapts else tuned
+                adapted = own if self.finder.has_own_scores else tuned
         if finder_message:
             message = f"{finder_message} For `predict`{'' if system else ', no change'}: {message}"
         if adapted is self:
             return Adapted(self, False, f"Declined: {message}")
         adapted.notes = adapted.notes | {"adapted": message}
-        rescored = adapted.finder is not self.finder or not self.finder.adapts
+        rescored = adapted.finder is not self.finder or not self.finder.has_own_scores
         if rescored and (held_out or finder_message) and adapted.notes.pop("budget", None):
             message += " Thresholds were reset; set the false-alarm budget again."
         return Adapted(adapted, True, f"Adapted: {message}")
 
-    def checked_by(self, checks: Mapping[str, Check]) -> "Model":
+    def checked_by(self, checks: Mapping[str, Check]) -> Model:
         """A copy with the thresholds that suit its finder's `checks`, and a note of each."""
         thresholds = {label: chosen_threshold(check, label) for label, check in checks.items()}
         notes = {label: check_note(checks[label], label, cut) for label, cut in thresholds.items()}
         return replace(self, thresholds=thresholds, notes=self.notes | {"checks": notes})
 
-    def calibrated_on(self, scores: Array, targets: Array, weights: Array | None = None) -> "Model":
+    def calibrated_on(self, scores: Array, targets: Array, weights: Array | None = None) -> Model:
         """A copy whose probabilities and thresholds suit these held-out `scores`."""
         slope, thresholds = calibration(scores, targets, weights)
         by_class = dict(zip(self.classes, thresholds, strict=True))
@@ -187,7 +177,7 @@ class Model:
             np.savez(file, allow_pickle=False, header=text, **arrays)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         try:
             with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
@@ -218,6 +208,10 @@ class Model:
                 f"{path}: it is damaged, or is not an earmark model. Copy it again, or make one "
                 "with `earmark train`."
             ) from None
+
+
+def as_model(model: Model | str | os.PathLike[str]) -> Model:
+    return model if isinstance(model, Model) else Model.load(Path(model))
 
 
 def _upgrade(header: dict[str, Any]) -> None:

@@ -1,18 +1,21 @@
-"""Each class's threshold: from a finder's own check, or from a budget of false alarms."""
+"""Calibration, and each class's threshold: from held-out data, or from a budget of false alarms."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import minimize_scalar
 
 from earmark.arrays import Array
-from earmark.detection.base import Check
-from earmark.model.calibration import DEFAULT_THRESHOLD
+from earmark.detection.finder import Check
 
 _GRID = np.arange(10, 96) / 100
 _SYNTHETIC_FALSE_ALARM_COST = 3.0  # in misses
 _STANDARD_ERRORS = 2
 _NOTED_SCORES = 200
+
+DEFAULT_THRESHOLD = 0.5
+_FALSE_ACCEPT_FRACTION = 0.01
 
 
 def chosen_threshold(check: Check, label: str) -> float:
@@ -81,3 +84,44 @@ def budgeted_thresholds(
             # Clear of rounding, which differs between machines.
             floors[label] = cut + 1e-4 * (1 - cut) + 1e-12
     return floors
+
+
+def softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def calibration(
+    scores: Array, targets: Array, weights: Array | None = None
+) -> tuple[float, list[float]]:
+    """Temperature scaling: the slope of a softmax over `scores`, and each class's threshold.
+
+    `scores` is (clips, classes). One slope never changes which class wins, so a model labels
+    clips exactly as the cross-validation that measured it did. A class's threshold lets through
+    1% of the other classes' clips, and is at least one half.
+    """
+    count = scores.shape[1]
+    weights = np.ones(len(targets)) if weights is None else weights
+    # Platt's softened targets: a few perfectly separated clips do not justify certainty.
+    smoothing = 1 / (np.bincount(targets, weights, count)[targets, None] + 2)
+    soft_targets = np.where(
+        np.eye(count, dtype=bool)[targets], 1 - smoothing, smoothing / (count - 1)
+    )
+    spread = float(scores.std()) or 1.0
+
+    def loss(slope: float) -> float:
+        predicted = softmax(slope * scores / spread)
+        return float(
+            0.05 * slope**2 - weights @ (soft_targets * np.log(predicted + 1e-300)).sum(axis=1)
+        )
+
+    slope = float(minimize_scalar(loss, bounds=(1e-3, 100)).x) / spread
+    probabilities = softmax(slope * scores.astype(float))
+    others = (probabilities[targets != target, target] for target in range(count))
+    return slope, [
+        max(
+            DEFAULT_THRESHOLD,
+            float(np.quantile(own, 1 - _FALSE_ACCEPT_FRACTION)) if len(own) else 0,
+        )
+        for own in others
+    ]

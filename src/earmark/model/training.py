@@ -1,21 +1,33 @@
 """From a training set to a model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from earmark.arrays import Array
+from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.levels import at_standard_level
 from earmark.corpus.folds import inner_folds
+from earmark.corpus.labels import BACKGROUND
+from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
 from earmark.corpus.splits import cross_validation, unchecked
-from earmark.detection.base import Progress
-from earmark.detection.registry import FinderSpec, build_finder
+from earmark.detection.finder import FinderSpec, Progress, build_finder
+from earmark.errors import EarmarkError
 from earmark.methods.dataset import Dataset
-from earmark.methods.registry import Spec, build
-from earmark.model.background import with_background_class
+from earmark.methods.system import Spec, System, build
 from earmark.model.model import Model
+from earmark.parallel import process_map
+from earmark.scenes.distractors import distractors
+from earmark.scenes.noise import Noise
+from earmark.scenes.render import augmented_copy
+from earmark.scenes.textures import textures
 from earmark.scoring.bootstrap import GroupBootstrap
-from earmark.scoring.clips import ClipTally
+from earmark.scoring.error_rates import ClipTally
+from earmark.seeds import generator
+
+_CLIPS = 120
+_LONGEST_USUAL_SECONDS = 30
 
 
 def fit_classifier(spec: Spec, dataset: Dataset) -> Model:
@@ -41,7 +53,7 @@ def train_model(
     model.notes |= _description(dataset) | {"generated_background": complete is not dataset}
     model.finder = build_finder(finder_spec)
     checks = model.finder.fit(model, dataset, progress("Detector"))
-    return model.checked_by(checks) if model.finder.adapts else model
+    return model.checked_by(checks) if model.finder.has_own_scores else model
 
 
 def _calibrated_classifier(spec: Spec, dataset: Dataset, progress: Progress) -> Model:
@@ -101,3 +113,57 @@ def _estimate(scores: Array, targets: Array, groups: Array, seed: int) -> dict[s
     if scores.shape[1] == len(np.unique(targets)) == 2:
         found["eer"] = tally.eer()
     return {metric: list(estimate.interval()) for metric, estimate in found.items()}
+
+
+def features_of_copies(
+    system: System, signal: Signal, clip_hash: str, copies: int, noises: Sequence[Noise]
+) -> list[Array]:
+    """Those of a clip, then those of each augmented copy of it."""
+    altered = (
+        augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
+        for copy in range(1, copies + 1)
+    )
+    return [system.extract(one) for one in (signal, *altered)]
+
+
+def with_background_class(dataset: Dataset, system: System) -> Dataset:
+    """The same dataset if it has two classes, or else with generated sounds and noise as one.
+
+    A few verdicts do not stand for all other sounds, so they never count as a second class.
+    """
+    manifest = dataset.manifest
+    if len({clip.label for clip in manifest.clips if not clip.verdict}) > 1:
+        return dataset
+    if manifest.classes == [BACKGROUND]:
+        raise EarmarkError("the corpus holds nothing but background. Add clips of an event.")
+    seconds = manifest.column("seconds")
+    if np.median(seconds) > _LONGEST_USUAL_SECONDS and not dataset.recordings:
+        raise EarmarkError(
+            f"{manifest.clips[0].path} and most other files last over {_LONGEST_USUAL_SECONDS} s, "
+            "too long for clips of one sound. Cut the events out, or give each file a label file."
+        )
+
+    sounds, given, count = distractors(), dataset.noises, len(dataset.copies) - 1
+    noises = [*given, *textures()]
+
+    def make(number: int) -> tuple[Array, ...]:
+        rng = generator(system.seed, "background class", number)
+        length = max(1, int(rng.choice(seconds) * SAMPLE_RATE))
+        sound = noises[rng.integers(len(noises))].excerpt(length, rng)
+        if number % 3:
+            sound = sounds[rng.integers(len(sounds))][: max(length, SAMPLE_RATE)]
+        signal = at_standard_level(sound)
+        return signal, *features_of_copies(system, signal, f"generated {number}", count, given)
+
+    signals, *copies = zip(*process_map(make, _CLIPS), strict=True)
+    like = replace(manifest.clips[0], label=BACKGROUND, path=GENERATED, span="", source="")
+    like = replace(like, verdict="")
+    group = "generated " if manifest.grouped else OWN_GROUP
+    clips = [replace(like, hash="", group=f"{group}{number}") for number in range(_CLIPS)]
+    return replace(
+        dataset,
+        manifest=Manifest([*manifest.clips, *clips]),
+        copies=[[*own, *more] for own, more in zip(dataset.copies, copies, strict=True)],
+        signals=[*dataset.signals, *signals],
+        background=sorted({*dataset.background, BACKGROUND}),
+    )

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from earmark.corpus.audit import Audit
-from earmark.report.formats import Table
-from earmark.storage.csv_io import read_csv
+from earmark.report.tables import Table
+from earmark.storage.csv_files import read_csv
 
 
 def audit_table(corpus: str, found: Audit) -> Table:

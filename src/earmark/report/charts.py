@@ -4,8 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from earmark.arrays import Array
-from earmark.evaluation.design import Cell
-from earmark.plotting import (
+from earmark.drawing.plotting import (
     GOOD,
     MAX_LINES,
     line_style,
@@ -14,8 +13,9 @@ from earmark.plotting import (
     shade_grid,
     side_legend,
 )
+from earmark.experiment.design import Cell
 from earmark.report.results import Results, in_condition
-from earmark.scenes.names import Condition
+from earmark.scenes.conditions import Condition
 
 
 def by_condition(results: Results) -> Figure:

@@ -1,6 +1,6 @@
 """The audio that an experiment was tested on, made again from its sources and seed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.audio.stream import pieces_of
+from earmark.corpus.annotations import load_recordings
 from earmark.corpus.manifest import Clip
-from earmark.corpus.recordings import load_recordings
 from earmark.corpus.splits import load_folds
-from earmark.evaluation.searching import event_classes, fold_trials
+from earmark.experiment.event_task import event_classes, fold_trials
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 
@@ -24,7 +25,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class EvaluationAudio:
-    """The fields are those of `Lookups.test_audio` and `Lookups.recording_places`."""
+    """The fields are those of `test_audio` and `recording_places` in the rules."""
 
     trained: str  # manifests
     tested: str
@@ -55,22 +56,11 @@ class EvaluationAudio:
         needed = islice(chain.from_iterable(trials), max(span.trial for span in spans) + 1)
         found: dict[Span, Signal] = {}
         for number, trial in enumerate(needed):
-            if own := {span for span in spans if span.trial == number}:
-                found |= _cut(trial.blocks, own)
+            if own := [span for span in spans if span.trial == number]:
+                samples = [(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for _, a, b in own]
+                for index, pieces in pieces_of(trial.blocks, samples):
+                    found[own[index]] = np.concatenate(pieces)
         return [found[span] for span in spans]
 
     def _renderer(self, test: str) -> Renderer:
         return Renderer.load(test, "test", self.seed, **self.conditions[test])
-
-
-def _cut(blocks: Iterable[Signal], spans: set[Span]) -> dict[Span, Signal]:
-    """In one pass, since a recording may last hours."""
-    pieces: dict[Span, list[Signal]] = {span: [] for span in spans}
-    position, last = 0, max(span.end for span in spans) * SAMPLE_RATE
-    for block in blocks:
-        for span, own in pieces.items():
-            start, end = (max(0, round(time * SAMPLE_RATE) - position) for time in span[1:])
-            own.append(block[start:end].copy())  # a view would keep its whole block alive
-        if (position := position + len(block)) >= last:
-            break
-    return {span: np.concatenate(own) for span, own in pieces.items()}

@@ -5,21 +5,27 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from matplotlib.figure import Figure
 
-from earmark.evaluation.design import Cell
-from earmark.evaluation.fold_models import fold_models
-from earmark.methods.base import System
-from earmark.plotting import Drawn, settle_layout, styled
-from earmark.report import charts, sweeps
+from earmark.drawing.glyphs import explain, make_legible
+from earmark.drawing.plotting import Drawn, settle_layout, styled
+from earmark.experiment.design import Cell, Design
+from earmark.experiment.fold_models import fold_models
+from earmark.methods.system import System
+from earmark.report import charts, clip_report, event_report, sweep_charts
 from earmark.report.evaluation_audio import EvaluationAudio
-from earmark.report.glyphs import explain, make_legible
 from earmark.report.results import CAPTIONS, Results
 from earmark.storage.ragged import Ragged
 
-Illustrated = Sequence[Sequence[str]]  # what `Lookups.illustrated_models` returned
+Illustrated = Sequence[Sequence[str]]  # from `illustrated_models` in the rules
 _TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH = 11, 15
+
+
+def presentation(design: Design) -> ModuleType:
+    """The two modules have the same public names."""
+    return event_report if design.runs_detectors else clip_report
 
 
 @styled()
@@ -74,7 +80,7 @@ def _figures(
 ) -> Iterator[Drawn]:
     """Those that every task has, then the task's own, then the method's."""
     design = results.design
-    yield from sweeps.figures(results)
+    yield from sweep_charts.figures(results)
     if len(design.cells) > 1:
         yield (
             "conditions",
@@ -83,8 +89,9 @@ def _figures(
         )
     if len(results.rows) > 1 and len(design.tests()) > 1:
         yield "heat_map", "Each system and training, in each test", charts.heat_map(results)
-    presentation = import_module(results.task.presentation)
-    yield from presentation.figures(results, outputs, test_audio, systems.get(results.winner[0]))
+    yield from presentation(design).figures(
+        results, outputs, test_audio, systems.get(results.winner[0])
+    )
     labels = results.manifest.labels
     for name, system in systems.items():
         label = next(str(label) for label in system.classes_ if label in labels)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
-from earmark.evaluation.design import Cell
-from earmark.evaluation.metrics import METRICS
+from earmark.experiment.design import Cell
+from earmark.experiment.metrics import METRICS
+from earmark.messages import counted
 from earmark.report.results import Results, in_condition, interval_of
-from earmark.scenes.names import CLEAN
-from earmark.wording import counted
+from earmark.scenes.conditions import CLEAN
 
 
 class MetricValue(NamedTuple):
@@ -138,7 +138,7 @@ def _where(results: Results, cell: Cell) -> str:
 
 
 def _metric_values(results: Results, cell: Cell) -> Iterator[MetricValue]:
-    for name in (results.design.metric, *results.task.beside_main):
+    for name in (results.design.metric, *results.design.beside_main):
         metric = METRICS[name]
         value, low, high = map(metric.number, results.measured[cell, name])
         sign, unit = ("%", "") if metric.unit == "%" else ("", f" {metric.unit}")

@@ -9,13 +9,12 @@ import pandas as pd
 from earmark.corpus.audit import IN_BLOCKS
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation, unchecked
-from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
-from earmark.evaluation.metrics import METRICS
-from earmark.evaluation.result_tables import read_results
-from earmark.evaluation.tasks.base import TASKS
-from earmark.scenes.names import AUGMENTED, CLEAN
+from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
+from earmark.experiment.metrics import METRICS, tabled
+from earmark.experiment.summary import read_results
+from earmark.messages import listed
+from earmark.scenes.conditions import AUGMENTED, CLEAN
 from earmark.scoring.bootstrap import Interval
-from earmark.wording import listed
 
 CAPTIONS = "captions.json"  # beside an experiment's figures
 KEY = [*Cell._fields, "metric"]
@@ -37,8 +36,7 @@ class Results:
     def __init__(self, view: dict[str, Any], files: Mapping[str, str], manifest: Manifest) -> None:
         self.view, self._files, self.manifest = view, files, manifest
         self.design = Design.from_plain(view["design"])
-        self.task = TASKS[self.design.task]
-        self.metrics = self.task.tabled(self.design.target)
+        self.metrics = tabled(self.design.task, self.design.target)
         self.main = METRICS[self.design.metric]
         self.rows = self.design.rows()
 

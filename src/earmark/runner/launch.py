@@ -12,14 +12,14 @@ from typing import Any
 
 from snakemake import cli
 
-from earmark.console import say
 from earmark.errors import EarmarkError
-from earmark.runner.lock import claim_snakemake_locks, exclusive_run
-from earmark.runner.overrides import as_arguments, parse_overrides
+from earmark.messages import say
+from earmark.runner.arguments import as_arguments, parse_overrides
+from earmark.runner.job_server import fork_scripts
+from earmark.runner.lock import exclusive_run
 from earmark.runner.progress import JobProgress
-from earmark.runner.warm_start import fork_scripts
 from earmark.study.config import anchored, load_study
-from earmark.study.location import DEMO, WORKFLOW, default_config
+from earmark.study.layout import DEMO, WORKFLOW, default_config
 
 # With any of these Snakemake answers a question, so its own output is what the user wants.
 _QUERIES = (
@@ -101,7 +101,7 @@ def _run_jobs(options: Namespace, parser: Any, folder: Path, first_run: bool) ->
     if not verbose:
         options.quiet = {cli.Quietness.ALL}
     folder = folder.absolute()  # Snakemake moves into it
-    progress = JobProgress(folder, lambda: claim_snakemake_locks(folder), shown=not verbose)
+    progress = JobProgress(folder, shown=not verbose)
     with exclusive_run(folder), progress:
         fork_scripts(needed_soon=first_run)
         logging.getLogger("snakemake.logging").addFilter(progress)
@@ -122,7 +122,7 @@ def _study_name(options: Namespace, folder: Path) -> str:
 
 def _conclude(results: Path, targets: Sequence[str]) -> None:
     if set(targets) <= {"all"} and (results / "headlines.txt").exists():
-        sys.stdout.write((results / "headlines.txt").read_text(encoding="utf-8"))
+        sys.stdout.write((results / "headlines.txt").read_text())
     for target in targets:
         if (summary := results / target / "summary.md").is_file():
             sys.stdout.write(f"{summary.read_text('utf-8')}\nResults: {summary.parent}\n")

@@ -11,21 +11,15 @@ for module in ("snakemake.io", "snakemake.iocontainers", "snakemake.logging"):
     with suppress(ImportError):  # these are Snakemake's own business, and may move
         import_module(module)
 
+# The modules that most jobs use, and the libraries that those import lazily.
 for module in (
-    "earmark.cli",
-    "earmark.runner.lock",
-    "earmark.scenes.rendered_corpus",
-    "earmark.detection.energy.finder",
-    "earmark.evaluation.fold_models",
-    "earmark.evaluation.scores",
-    "earmark.evaluation.stored",
-    "earmark.evaluation.summary",
-    "earmark.methods.sep.system",
-    "earmark.report.figures",
+    *("earmark.cli", "earmark.runner.lock", "earmark.scenes.render", "earmark.detection.energy"),
+    *("earmark.experiment.clip_task", "earmark.experiment.summary", "earmark.report.figures"),
+    *("earmark.methods.sep.partitioning", "pandas", "pydantic.type_adapter", "scipy.fft"),
 ):
     import_module(module)
 
 # numba does most of its starting up on its first call.
-import_module("earmark.features.settings").FrontEnd().extract("cepstra", [1.0, -1.0])
-import_module("earmark.runner.versions").installed_versions()
+import_module("earmark.features.front_end").FrontEnd().extract("cepstra", [1.0, -1.0])
+import_module("earmark.runner.provenance").installed_versions()
 gc.freeze()  # or the collector would touch, and so copy, every page in every job

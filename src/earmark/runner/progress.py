@@ -1,25 +1,24 @@
 """Snakemake's log records, turned into a progress bar and the real cause of a failure."""
 
 import logging
-import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from earmark.console import ProgressBar
+from earmark.messages import ProgressBar
+
+_NO_TARGET = "That is no experiment or target. Check its name in the config."
 
 
 class JobProgress(logging.Filter):
     """Watches records as a filter, because Snakemake replaces its logger's handlers."""
 
-    def __init__(self, folder: Path, on_start: Callable[[], None], shown: bool = True) -> None:
-        """`on_start` is called once Snakemake has locked the folder, before the first job."""
+    def __init__(self, folder: Path, shown: bool = True) -> None:
         super().__init__()
-        self._folder, self._on_start = folder, on_start
+        self._folder = folder
         self._bar = ProgressBar("Jobs", shown=shown)
-        self._interrupted = False
+        self._started = False
         self._job_errors: list[str] = []
         self._other_errors: list[str] = []
 
@@ -39,7 +38,7 @@ class JobProgress(logging.Filter):
         details = vars(record)
         event = str(details.get("event"))
         if event == "run_info":
-            self._on_start()
+            self._started = True
             self._bar.update(0, details["stats"]["total"])
         elif event == "progress":
             self._bar.update(details["done"], details["total"])
@@ -48,21 +47,16 @@ class JobProgress(logging.Filter):
         elif event in ("job_error", "group_error"):
             for job in details.get("job_error_info", [details]):
                 self._job_errors += self._logged_errors(job["log"])
-        elif re.search("on user request|^Will exit after", record.getMessage()):
-            self._interrupted = True
+        elif details.get("exception") == "MissingRuleException":
+            self._other_errors += [record.getMessage().strip(), _NO_TARGET]
         elif record.levelno >= logging.ERROR:
             self._other_errors.append(record.getMessage().strip())
 
     def failure(self) -> str:
-        causes = self._job_errors or self._other_errors
-        if self._interrupted:
-            return "the run was interrupted. Run it again to carry on."
-        if not causes:
-            return "the run was interrupted or failed. Run it again, with --verbose to see why."
-        text = "\n".join(dict.fromkeys(causes))
-        if target := re.search(r"No rule to produce (\S+)", text):
-            return f"'{target[1]}' is no experiment or target. Check its name in the config."
-        return text
+        causes = list(dict.fromkeys(self._job_errors or self._other_errors))
+        if not self._job_errors and (self._started or not causes):
+            causes.append("The run was interrupted or failed. Run it again to carry on.")
+        return "\n".join(causes)
 
     def _logged_errors(self, logs: list[str]) -> list[str]:
         files = (self._folder / log for log in logs[:1])

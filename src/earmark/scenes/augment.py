@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import soxr
+lazy import soxr
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.features.fourier import FoldedFFT
 from earmark.scenes.noise import Noise, add_noise
-from earmark.scenes.reverb import reverberate
+from earmark.scenes.rooms import reverberate
 from earmark.scenes.textures import textures
 
 _SNR_DB = (-5.0, 22.0)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
+lazy from scipy.ndimage import median_filter
 
 from earmark.arrays import Array, Signal
 from earmark.audio.levels import at_standard_level
-from earmark.features.mel import mel_filters
-from earmark.features.stft import magnitudes
+from earmark.features.spectra import magnitudes, mel_filters
 from earmark.scenes.noise import Noise
 
 _FRAME = 256

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level

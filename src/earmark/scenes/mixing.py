@@ -8,13 +8,12 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RMS, at_standard_level, power
+from earmark.corpus.annotations import AnnotatedAudio, Annotation
 from earmark.corpus.labels import UNSURE
-from earmark.corpus.recordings import AnnotatedAudio, Annotation
 from earmark.features.envelope import is_cut_from_longer, sounding_spans
 from earmark.scenes.augment import at_speed, coloured, in_random_room, through_microphone
 from earmark.scenes.distractors import mains_hum, outdoors, rumble
-from earmark.scenes.noise import Noise
-from earmark.scenes.splicing import spliced
+from earmark.scenes.noise import Noise, spliced
 from earmark.scenes.textures import textures
 
 SCENE_LENGTH = 96 * 2048  # about 12 s

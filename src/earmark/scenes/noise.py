@@ -24,7 +24,7 @@ class Noise:
         self._shares = np.cumsum(lengths) / lengths.sum()
 
     @classmethod
-    def for_side(cls, recordings: Sequence[Signal], side: Side) -> "Noise":
+    def for_side(cls, recordings: Sequence[Signal], side: Side) -> Noise:
         """Training hears the first half of each recording and testing the second."""
         return cls([np.array_split(whole, 2)[side == "test"] for whole in recordings])
 
@@ -51,3 +51,15 @@ def add_noise(signal: Signal, excerpt: Signal, snr_db: float) -> Signal:
 
 def measure_snr(signal: Signal, mixture: Signal) -> float:
     return float(10 * np.log10(active_power(signal) / max(power(mixture - signal), 1e-30)))
+
+
+def spliced(parts: Sequence[Signal], fade: int) -> Signal:
+    """Each part overlaps the one before by `fade` samples, at equal power."""
+    rise = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32))
+    joined, end = np.zeros(sum(len(part) - fade for part in parts) + fade, np.float32), 0
+    for part in parts:
+        if start := max(0, end - fade):
+            joined[start:end] = joined[start:end] * rise[::-1] + part[:fade] * rise
+        joined[end : start + len(part)] = part[end - start :]
+        end = start + len(part)
+    return joined

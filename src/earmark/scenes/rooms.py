@@ -1,16 +1,19 @@
-"""Simulated rooms, calibrated to a measured reverberation time."""
+"""Rooms: simulating one to a reverberation time, measuring that time, and hearing a sound in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics as pra
+lazy import pyroomacoustics as pra
+lazy from scipy.signal import oaconvolve
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.levels import active_power
 from earmark.errors import EarmarkError
 from earmark.scenes.noise import Side
-from earmark.scenes.reverb import direct_path
 from earmark.seeds import generator
+lazy from earmark.audio.stream import regroup
+lazy from earmark.features.fourier import FoldedFFT  # noise-only renders do without scipy
 
 POSITIONS_PER_SIDE = 3
 _SIZE_METRES = np.array([7.0, 5.5, 3.4])
@@ -86,3 +89,33 @@ def _positions(rng: np.random.Generator) -> Array:
         pair = rng.uniform([0.15, 0.15, 0.3], [0.85, 0.85, 0.55], (2, 3))
         if 0.25 < np.linalg.norm(pair[0] - pair[1]) < 0.6:
             return pair
+
+
+def direct_path(response: Signal) -> int:
+    """The first strong arrival; coinciding reflections can be stronger still."""
+    magnitudes = np.abs(response)
+    first = int(np.argmax(magnitudes >= 0.5 * magnitudes.max()))
+    return first + int(magnitudes[first : first + 8].argmax())
+
+
+def reverberate(signal: Signal, response: Signal) -> Signal:
+    """The signal as heard in the room, with its timing, length and active level kept."""
+    delay = direct_path(response)
+    response = response[: delay + len(signal)]
+    fft = FoldedFFT(len(signal) + len(response))
+    wet = fft.inverse(fft.forward(signal) * fft.forward(response))
+    heard: Signal = wet[delay : delay + len(signal)]
+    return heard * np.float32(np.sqrt(active_power(signal) / active_power(heard)))
+
+
+def reverberate_stream(blocks: Iterable[Signal], response: Signal) -> Iterator[Signal]:
+    """The same for a stream, with its timing and length kept and the response at unit energy."""
+    response, delay = response / np.linalg.norm(response), direct_path(response)
+    tail, early = np.zeros(len(response) - 1, np.float32), delay
+    for block in regroup(blocks, 4 * len(response)):
+        wet = oaconvolve(block, response).astype(np.float32)
+        wet[: len(tail)] += tail
+        tail = wet[len(block) :]
+        yield wet[early : len(block)]
+        early = max(0, early - len(block))
+    yield tail[early:delay]

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy import fft
+lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level

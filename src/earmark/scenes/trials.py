@@ -9,10 +9,10 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RANGE_DB, active_power, power
+from earmark.corpus.annotations import AnnotatedRecording, Annotation
 from earmark.corpus.manifest import Manifest
-from earmark.corpus.recordings import AnnotatedRecording, Annotation
 from earmark.scenes.render import Renderer
-from earmark.scenes.reverb import reverberate_stream
+from earmark.scenes.rooms import reverberate_stream
 from earmark.seeds import generator
 
 _LONGEST_SEGMENT = 120 * SAMPLE_RATE

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import gammaincinv
 
 from earmark.arrays import Array
 from earmark.seeds import generator
@@ -49,29 +50,27 @@ class Estimate:
     above: float = 0.0
 
     @classmethod
-    def proportion(cls, samples: Array, groups: int, scale: float = 1.0) -> "Estimate":
+    def proportion(cls, samples: Array, groups: int, scale: float = 1.0) -> Estimate:
         """A figure from 0 to `scale`. If it never varies, Clopper and Pearson's bound applies."""
         reach = scale * (1 - _TAIL ** (1 / max(groups, 1))) if _constant(samples) else 0.0
         return cls(samples, min(reach, samples[0]), min(reach, scale - samples[0]))
 
     @classmethod
-    def rate(cls, samples: Array, count: int, hours: float) -> "Estimate":
+    def rate(cls, samples: Array, count: int, hours: float) -> Estimate:
         """Occurrences an hour, no surer than a Poisson count of that size."""
-        from scipy.special import gammaincinv
-
         if not hours:
             return cls(samples)
         low, high = gammaincinv(count, _TAIL) if count else 0, gammaincinv(count + 1, 1 - _TAIL)
         return cls(samples, (count - low) / hours, (high - count) / hours)
 
     @classmethod
-    def mean(cls, parts: Sequence["Estimate"]) -> "Estimate":
+    def mean(cls, parts: Sequence[Estimate]) -> Estimate:
         samples = np.mean([part.samples for part in parts], axis=0)
         if len(parts) > 1 and not _constant(samples):
             return cls(samples)
         return cls(samples, *np.mean([(part.below, part.above) for part in parts], axis=0))
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         """The paired difference."""
         samples = self.samples - other.samples
         if not _constant(samples):

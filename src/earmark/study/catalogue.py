@@ -10,17 +10,15 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval
 from pydantic import BeforeValidator
 
-from earmark.detection.registry import FINDERS, FinderSpec, describe_finder
+from earmark.detection.finder import FINDERS, FinderSpec, describe_finder
 from earmark.errors import EarmarkError, unknown
-from earmark.features.settings import KINDS, FrontEnd
-from earmark.methods.base import System
-from earmark.methods.registry import METHODS, Spec, describe
-from earmark.scenes.names import AUGMENTED, Condition
+from earmark.features.front_end import KINDS, FrontEnd
+from earmark.methods.system import METHODS, Spec, System, describe
+from earmark.scenes.conditions import AUGMENTED, Condition
 from earmark.study.config import ConditionName, Names, Seed, Study
-from earmark.study.fingerprints import digest
+from earmark.study.digests import digest, source_digest
 from earmark.study.reading import Strict, merged, read_yaml, typed, validated
 from earmark.study.sweeps import variants
-from earmark.study.usermodules import source_digest
 from earmark.usercode import is_reference
 
 VECTORS = "vectors."  # begins the name of features that are pooled, or are a user's

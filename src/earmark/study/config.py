@@ -11,9 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError
-from earmark.features.settings import FrontEnd
-from earmark.scenes.names import AUGMENTED, CLEAN, COPIES, Condition
-from earmark.scoring.clips import FALSE_ALARM_COST, MISS_COST
+from earmark.experiment.metrics import Task
+from earmark.features.front_end import FrontEnd
+from earmark.scenes.conditions import AUGMENTED, CLEAN, COPIES, Condition
+from earmark.scoring.error_rates import FALSE_ALARM_COST, MISS_COST
 from earmark.study.reading import Strict, merged, read_yaml, validated
 
 VERSION = 1
@@ -111,7 +112,7 @@ class Experiment(Strict):
     corpus: str
     systems: Annotated[Names, MinLen(1)]
     title: str = ""
-    task: str | None = None
+    task: Task | None = None
     split: Split = Split()
     train: Conditions = [CLEAN]
     test: Conditions = [CLEAN]

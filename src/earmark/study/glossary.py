@@ -3,11 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from earmark.evaluation.design import setting_text
+from earmark.experiment.design import setting_text
+from earmark.messages import listed
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import Study
 from earmark.study.reading import flattened, read_yaml
-from earmark.wording import listed
 
 _FLOOR = "_floor"
 _FINDER_KEYS = ("finder", "finder.name")

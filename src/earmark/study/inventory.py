@@ -10,11 +10,11 @@ from earmark.corpus.folds import DEFAULT_FOLDS
 from earmark.corpus.listing import CorpusSource, classes_of
 from earmark.corpus.lists import read_list
 from earmark.errors import EarmarkError, unknown
-from earmark.scenes.sources import files_of
-from earmark.scenes.synthetic.corpora import CORPORA
-from earmark.scenes.synthetic.noises import NOISES
+from earmark.scenes.recorded import files_of
+from earmark.scenes.synthetic.demo_corpora import CORPORA
+from earmark.scenes.synthetic.demo_noises import NOISES
 from earmark.study.config import DATA_DIR, Study
-from earmark.study.fingerprints import content_digests, digest
+from earmark.study.digests import content_digests, digest
 from earmark.study.layout import Layout
 
 

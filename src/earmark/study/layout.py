@@ -1,10 +1,18 @@
-"""Where a study's files lie. Each pattern's fields are wildcards of the rules."""
+"""Where the workflow and a study's files lie. Each pattern's fields are wildcards of the rules."""
 
-from earmark.scenes.names import CLEAN
+from pathlib import Path
+
+from earmark.scenes.conditions import CLEAN
 
 RESERVED_NAMES = ("deploy", "listen", "logs", "work")  # folders beside the experiments' own
 RESULT_TABLES = ("metrics", "details", "ranking", "differences", "cost", "cells")
 TRAINING = "{corpus}/{split}/{system}/{train}"
+
+_PACKAGE = Path(__file__).parents[1]
+_PACKAGED = _PACKAGE / "workflow"
+
+WORKFLOW = _PACKAGED if (_PACKAGED / "Snakefile").is_file() else _PACKAGE.parents[1]
+DEMO = WORKFLOW / "config.yaml"
 
 
 class Layout:
@@ -27,6 +35,8 @@ class Layout:
         self.room = f"{work}/rooms/{{room}}.{{side}}.npz"
         self.features = f"{work}/features/{{corpus}}/{{front_end}}/{{version}}.npy"
         self.achieved = f"{work}/achieved/{{corpus}}/{{version}}.csv"
+        self.scores = f"{work}/scores/{TRAINING}/{{test}}.csv"
+        self.detections = f"{work}/detections/{TRAINING}/{{test}}{{scenes}}.csv"
         self.examples = f"{work}/examples/{{corpus}}.json"
         self.diagnosis = f"{work}/diagnoses/{{experiment}}.json"
 
@@ -37,12 +47,8 @@ class Layout:
         self.headlines = f"{root}/headlines.txt"
 
     def models(self, folder: str) -> str:
-        """One job's part of the fold models that a task keeps in `folder`."""
+        """One job's part of the fold models in `folder`."""
         return f"{self.work}/{folder}/{TRAINING}/{{part}}of{{parts}}"
-
-    def outputs(self, folder: str, variant: str = "") -> str:
-        """One cell's output, which a task keeps in `folder`."""
-        return f"{self.work}/{folder}/{TRAINING}/{{test}}{variant}.csv"
 
     def of_experiment(self, name: str) -> str:
         return f"{self.root}/{{experiment}}/{name}"
@@ -57,3 +63,10 @@ class Layout:
 def version_in(condition: str, side: str) -> str:
     """The version of a corpus that one side of a split uses. Clean audio serves both."""
     return CLEAN if condition == CLEAN else f"{condition}.{side}"
+
+
+def default_config(folder: Path) -> Path:
+    """The folder's own study, or else the demo."""
+    own = (folder / name for name in ("config.yaml", "config.yml"))
+    # A link whose target has gone is a study that is missing, not a wish for the demo.
+    return next((file for file in own if file.exists() or file.is_symlink()), DEMO)

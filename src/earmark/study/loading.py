@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from earmark.errors import EarmarkError, unknown
-from earmark.evaluation.design import SETTING, Cell
-from earmark.evaluation.detections import Detections
-from earmark.evaluation.result_tables import read_results
-from earmark.storage.frames import read_frame
+from earmark.experiment.design import SETTING, Cell
+from earmark.experiment.event_task import Detections
+from earmark.experiment.summary import read_results
+from earmark.storage.csv_files import read_frame
 from earmark.study.layout import RESULT_TABLES
 from earmark.study.reading import typed
 

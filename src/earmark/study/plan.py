@@ -10,11 +10,11 @@ from typing import Any
 from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.evaluation.design import METRIC_COLUMNS, Cell, Design
-from earmark.scenes.names import AUGMENTED, CLEAN, Condition, copies_for
+from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
+from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, copies_for
 from earmark.study.catalogue import Catalogue
-from earmark.study.config import load_study
-from earmark.study.experiments import design
+from earmark.study.config import Detection, load_study
+from earmark.study.designing import design
 from earmark.study.inventory import Inventory
 from earmark.study.layout import RESERVED_NAMES, version_in
 
@@ -34,6 +34,10 @@ class Plan:
         with _within(str(files[-1])):
             self.designs = {name: self._design(name) for name in study.experiments}
         self.splits = {one.split.name: one.split for one in study.experiments.values()}
+        self.scenes = {
+            self.scenes_of(name): self.others_per_hour(name) * one.in_scenes
+            for name, one in self.designs.items()
+        }
         self._published = (
             read_list(Path(study.published), ["experiment", *METRIC_COLUMNS[:5]])
             if study.published
@@ -66,6 +70,14 @@ class Plan:
     def tested_corpus(self, experiment: str) -> str:
         settings = self.study.experiments[experiment]
         return settings.split.test_corpus or settings.corpus
+
+    def others_per_hour(self, experiment: str) -> int:
+        return round((self.study.experiments[experiment].detection or Detection()).others_per_hour)
+
+    def scenes_of(self, experiment: str) -> str:
+        """What tells its files of detections from those of other scenes; empty for recordings."""
+        in_scenes = self.designs[experiment].in_scenes
+        return f".{self.others_per_hour(experiment)}per_hour" if in_scenes else ""
 
     def leading(self) -> list[str]:
         """The widest experiment on each corpus and task. The report recommends its winner."""

@@ -6,15 +6,14 @@ import typing
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.storage.text import read_text
+from earmark.storage.files import read_text
 
-Schema = TypeVar("Schema")
 MAX_CONFIG_MEGABYTES = 1
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -95,7 +94,7 @@ def typed(value: Any) -> Any:
     return None if value == "None" else _CONSTANTS.get(value.lower(), value)
 
 
-def validated(schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema:
+def validated[Schema](schema: type[Schema], data: Any, at: Sequence[str] = ()) -> Schema:
     """Build a model or dataclass from `data`, which lies under the keys `at`."""
     try:
         if issubclass(schema, BaseModel):

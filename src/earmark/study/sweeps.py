@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError
-from earmark.study.fingerprints import digest
+from earmark.study.digests import digest
 from earmark.study.reading import flattened, typed
 
 MAX_COMBINATIONS = 100
@@ -38,7 +38,7 @@ def variants(base: str, sweep: Any) -> list[Variant]:
     found: dict[str, Variant] = {}
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
-        changes = list(map(_nested, chosen, values))
+        changes = list(map(_nested, chosen, values, strict=False))
         variant = Variant(_name(base, typed(chosen)), typed(chosen), changes)
         # Some file systems ignore case.
         if found.setdefault(variant.name.casefold(), variant) is not variant:

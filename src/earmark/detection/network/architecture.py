@@ -60,14 +60,22 @@ def initial_weights(inputs: int, outputs: int, rng: np.random.Generator) -> list
     return [array.astype(np.float32) for array in weights]
 
 
-def forward(weights: Sequence[Any], activations: Any, convolve: Convolve, maximum: Any) -> Any:
+def forward(weights: Sequence[Any], activations: Any, convolve: Convolve, rectify: Any) -> Any:
     """Logits shaped (..., time / HOPS_A_FRAME, outputs), in the array library of the last two."""
     for number, layer in enumerate(_HIDDEN):
         found, skipped = convolve(number, layer, activations, weights[2 * number])
-        activations = maximum(found + weights[2 * number + 1], 0)
+        found += weights[2 * number + 1]
+        activations = rectify(found)
         if layer.skip is not None:
-            activations = activations + skipped
+            activations += skipped
     return (activations @ weights[-2][0, 0] + weights[-1])[..., 0, :]
+
+
+def _rectify(found: Array) -> Array:
+    """In place, and against a row of zeros, since a scalar is several times slower."""
+    rows = found.reshape(len(found), -1)
+    np.maximum(rows, np.zeros(rows.shape[1], np.float32), out=rows)
+    return found
 
 
 class StreamingNetwork:
@@ -79,7 +87,7 @@ class StreamingNetwork:
 
     def __call__(self, activations: Array) -> Array:
         """From levels (steps, hops, BANDS, inputs) to logits (steps, frames, outputs)."""
-        return np.asarray(forward(self._weights, activations, self._convolve, np.maximum))
+        return np.asarray(forward(self._weights, activations, self._convolve, _rectify))
 
     def _convolve(
         self, number: int, layer: Layer, activations: Array, kernel: Array

@@ -36,7 +36,7 @@ def convolve(number: int, layer: Layer, inputs: Any, kernel: Any) -> tuple[Any, 
 
 
 def _loss(weights: Any, inputs: Any, targets: Any, loss_weights: Any) -> Any:
-    logits = forward(weights, inputs, convolve, jnp.maximum)[:, DELAY:]
+    logits = forward(weights, inputs, convolve, lambda found: jnp.maximum(found, 0))[:, DELAY:]
     losses = optax.sigmoid_binary_cross_entropy(logits, targets[:, :-DELAY])
     return (losses * loss_weights[:, :-DELAY]).mean()
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
-from earmark.corpus.recordings import Annotation
+from earmark.corpus.annotations import Annotation
 from earmark.detection.network.proposals import FrameNetwork, Proposal
 from earmark.detection.network.verifier import NO_EVENT, Describer
 from earmark.scenes.mixing import Scene

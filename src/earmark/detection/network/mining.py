@@ -1,22 +1,19 @@
 """A place's background and false alarms, from unlabelled audio that also holds real events."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from sklearn.neighbors import NearestNeighbors
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import regroup
-from earmark.detection.network.proposals import Proposal
-from earmark.detection.network.verifier import Describer
+from earmark.detection.network.proposals import FrameNetwork, Proposal
 from earmark.parallel import thread_map
-from earmark.scenes.splicing import spliced
+from earmark.scenes.noise import spliced
 from earmark.seeds import generator
-
-if TYPE_CHECKING:
-    from earmark.detection.network.finder import Network
 
 _PIECE = 30 * SAMPLE_RATE
 _MOST_PIECES = 90  # drawn at random, and as many again for their proposals
@@ -42,13 +39,18 @@ class _Piece(NamedTuple):
     features: list[Array]
 
 
-def survey(finder: "Network", describe: Describer, recordings: Iterable[Iterable[Signal]]) -> Place:
+type _Hear = Callable[[Proposal], tuple[float, Array]]  # to its score and its features
+
+
+def learn_place(
+    network: FrameNetwork, hear: _Hear, recordings: Iterable[Iterable[Signal]], seed: int
+) -> Place:
     """A proposal is taken for false if those that sound like it score low on the whole.
 
     What a place repeats, and the detector mostly rejects, is then learned even where it passed.
     Real events resemble each other too, so the sure ones shield the doubtful.
     """
-    pieces = _sample(finder, describe, recordings)
+    pieces = _sample(network, hear, recordings, seed)
     scores = np.array([score for piece in pieces for score in piece.scores])
     company = _mean_of_neighbours([one for piece in pieces for one in piece.features], scores)
     verdicts = zip(scores, company, strict=True)
@@ -74,12 +76,14 @@ def survey(finder: "Network", describe: Describer, recordings: Iterable[Iterable
     return place._replace(left_out=left_out)
 
 
-def share_still_found(finder: "Network", describe: Describer, place: Place) -> float:
+def share_still_found(
+    network: FrameNetwork, score: Callable[[Proposal], float], place: Place
+) -> float:
     """Of the place's likely events; 1 if there are too few to tell."""
     found = []
     for signal, events in place.likely_events:
-        again = finder.network.propose(signal)
-        sure = [one for one in again if one.is_candidate and finder.score(one, describe) >= 0.5]
+        again = network.propose(signal)
+        sure = [one for one in again if one.is_candidate and score(one) >= 0.5]
         found += [
             any(one.onset < event.offset and one.offset > event.onset for one in sure)
             for event in events
@@ -88,21 +92,21 @@ def share_still_found(finder: "Network", describe: Describer, place: Place) -> f
 
 
 def _sample(
-    finder: "Network", describe: Describer, recordings: Iterable[Iterable[Signal]]
+    network: FrameNetwork, hear: _Hear, recordings: Iterable[Iterable[Signal]], seed: int
 ) -> list[_Piece]:
     """Bounded however long the audio is: a fair sample, and one that favours high scores."""
 
-    def hear(signal: Signal) -> _Piece:
-        proposals = finder.network.propose(signal)
-        features = [describe(one.signal) for one in proposals]
-        scores = [finder.score_features(*both) for both in zip(proposals, features, strict=True)]
+    def piece_of(signal: Signal) -> _Piece:
+        proposals = network.propose(signal)
+        heard = list(map(hear, proposals))
+        scores, features = [score for score, _ in heard], [own for _, own in heard]
         silent = [one._replace(signal=signal[:0].copy()) for one in proposals]
         return _Piece(at_standard_level(signal).astype(np.float16), silent, scores, features)
 
-    rng = generator(finder.seed, "survey")
+    rng = generator(seed, "survey")
     samples: tuple[list[tuple[float, int, _Piece]], ...] = ([], [])
     signals = chain.from_iterable(regroup(blocks, _PIECE) for blocks in recordings)
-    for number, piece in enumerate(thread_map(hear, filter(np.ptp, signals))):
+    for number, piece in enumerate(thread_map(piece_of, filter(np.ptp, signals))):
         for sample, weight in zip(samples, (1, sum(piece.scores) + 1e-3), strict=True):
             sample.append((rng.exponential() / weight, number, piece))
             sample.sort(key=lambda drawn: drawn[0])
@@ -112,8 +116,6 @@ def _sample(
 
 def _mean_of_neighbours(features: list[Array], scores: Array) -> Array:
     """Of each proposal's own score and its nearest neighbours', with its own counted twice."""
-    from sklearn.neighbors import NearestNeighbors
-
     if len(scores) <= 2 * _NEIGHBOURS:
         return scores
     points = np.concatenate(features)
@@ -127,6 +129,6 @@ def _samples(proposal: Proposal, margin: float) -> slice:
     return slice(first, round((proposal.offset + margin) * SAMPLE_RATE))
 
 
-def _kept_stretches(signal: Signal, kept: Array) -> Signal:
+def _kept_stretches(signal: Array, kept: Array) -> Signal:
     edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
     return spliced([signal[start:end] for start, end in edges if end - start > 2 * _FADE], _FADE)

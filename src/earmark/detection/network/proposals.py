@@ -1,22 +1,22 @@
 """The first stage: from a stream of audio to the spans in which the network finds a class."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
-from earmark.audio.stream import cut
-from earmark.detection.network.architecture import DELAY
-from earmark.detection.network.logits import Logits, sigmoid
+from earmark.audio.stream import Recent, cut
+from earmark.detection.network.architecture import DELAY, HOPS_A_FRAME, MEMORY, StreamingNetwork
 from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
-from earmark.features.bands import STEP
+from earmark.features.bands import MEMORY_STEPS, STEP, BandMeter, levels
 from earmark.parallel import ONE_CORE, Cores
 
 _MAX_FRAMES = 256  # at once; more would leave the processor's cache
 _MIN_CANDIDATE_ACTIVITY = 0.25
+
+_EXCERPT = 512 * STEP  # about a minute, against which its context costs little
 
 
 class Proposal(NamedTuple):
@@ -62,8 +62,8 @@ class Proposer:
         self._unsmoothed = np.zeros((2 * reach, self._classes), np.float32)
         self._lag = DELAY + reach  # frames, from a sound to its activity
         self._frames = -self._lag
-        self._length = 0  # samples so far
-        self._recent: deque[tuple[int, Signal]] = deque()  # blocks, and where each starts
+        longest = round((timing.longest + 2) * SAMPLE_RATE)
+        self._audio = Recent(longest + _MAX_FRAMES * timing.frame + STEP)
 
     def search(
         self, blocks: Iterable[Signal], cores: Cores = ONE_CORE
@@ -73,7 +73,7 @@ class Proposer:
         Between them come watermarks: times, in seconds, before which no later proposal begins.
         """
         for arrived, logits in self._logits.of(self._runs(blocks), cores):
-            self._remember(arrived.samples)
+            self._audio.append(arrived.samples)
             yield from map(self._proposal, self._cores(logits))
             if arrived.last:
                 yield from map(self._proposal, self._peaks.finish())
@@ -109,7 +109,7 @@ class Proposer:
         parts = (joined[lag:][: len(fresh)] * taps for lag, taps in enumerate(self._smoother))
         activity = np.asarray(sum(parts))
         first, self._frames = self._frames, self._frames + len(fresh)
-        last = -(-self._length // self._timing.frame)
+        last = -(-self._audio.count // self._timing.frame)
         return self._peaks.advance(activity[max(0, -first) : max(0, last - first)])
 
     def _proposal(self, core: Core) -> Proposal:
@@ -117,23 +117,78 @@ class Proposer:
         start, end = self._seconds(core.start), self._seconds(core.end)
         onset, offset = timing.event_around(start, end)
         onset = start if core.continues else max(onset, 0.0)
-        offset = min(end if core.is_cut else offset, self._length / SAMPLE_RATE)
+        offset = min(end if core.is_cut else offset, self._audio.count / SAMPLE_RATE)
         # Later audio may have arrived from a file, but not yet from a live stream.
         available = (core.end + self._lag) * timing.frame
-        signal = self._audio(
+        signal = self._audio.between(
             round((onset - timing.context) * SAMPLE_RATE),
             min(round((offset + timing.context) * SAMPLE_RATE), available),
         )
         return Proposal(round(onset, 4), round(offset, 4), core.target, core.activities, signal)
 
-    def _remember(self, piece: Signal) -> None:
-        oldest = self._length - (self._timing.longest + 2) * SAMPLE_RATE
-        while len(self._recent) > 1 and self._recent[1][0] < oldest:
-            self._recent.popleft()
-        self._recent.append((self._length, piece))
-        self._length += len(piece)
 
-    def _audio(self, first: int, end: int) -> Signal:
-        return np.concatenate(
-            [piece[max(0, first - at) : max(0, end - at)] for at, piece in self._recent]
-        )
+def sigmoid(logits: Array) -> Array:
+    """Through tanh, which cannot overflow."""
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+class _Excerpt(NamedTuple):
+    context: Signal  # all the earlier audio that its outputs depend on
+    runs: list[Signal]
+
+
+class Logits(NamedTuple):
+    bank: Array
+    weights: Sequence[Array]
+    hop: int
+
+    def of[Tag](
+        self, runs: Iterable[tuple[Tag, Signal]], cores: Cores
+    ) -> Iterator[tuple[Tag, Array]]:
+        """Each run of whole steps gives (steps, frames, outputs), bit for bit on any cores."""
+        if not cores.reads_ahead:
+            yield from cores.map(self._warmed_up(np.zeros(0, np.float32)), runs)
+            return
+        for tags, logits in cores.map(self._of_excerpt, self._excerpts(runs)):
+            yield from zip(tags, logits, strict=True)
+
+    @property
+    def _network_context(self) -> int:
+        """The network's receptive field in samples, rounded up to whole steps."""
+        return -(-MEMORY * HOPS_A_FRAME * self.hop // STEP) * STEP
+
+    def _excerpts[Tag](
+        self, runs: Iterable[tuple[Tag, Signal]]
+    ) -> Iterator[tuple[list[Tag], _Excerpt]]:
+        tags: list[Tag] = []
+        excerpt, length = _Excerpt(np.zeros(0, np.float32), []), 0
+        for tag, run in runs:
+            if length >= _EXCERPT:
+                yield tags, excerpt
+                tags, excerpt, length = [], _Excerpt(self._context_from(excerpt.runs), []), 0
+            tags.append(tag)
+            excerpt.runs.append(run)
+            length += len(run)
+        yield tags, excerpt
+
+    def _context_from(self, runs: list[Signal]) -> Signal:
+        length, context = MEMORY_STEPS * STEP + self._network_context, runs[-1]
+        for run in reversed(runs[:-1]):
+            if len(context) < length:
+                context = np.concatenate([run, context])
+        return context[-length:]
+
+    def _of_excerpt(self, excerpt: _Excerpt) -> list[Array]:
+        return list(map(self._warmed_up(excerpt.context), excerpt.runs))
+
+    def _warmed_up(self, context: Signal) -> Callable[[Signal], Array]:
+        """A function from each next run to its logits, with its state warmed up on `context`."""
+        meter, network = BandMeter(self.bank, self.hop), StreamingNetwork(self.weights)
+
+        def logits(run: Signal) -> Array:
+            return network(levels(*meter.measure(run)))
+
+        if len(context):
+            meter.measure(context[: -self._network_context])
+            logits(context[-self._network_context :])
+        return logits

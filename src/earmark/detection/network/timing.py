@@ -28,7 +28,7 @@ class Timing(NamedTuple):
     longest: float  # seconds after which an event that goes on is reported, and a new one begun
 
     @classmethod
-    def for_events(cls, durations: Sequence[Sequence[float]], gaps: Sequence[float]) -> "Timing":
+    def for_events(cls, durations: Sequence[Sequence[float]], gaps: Sequence[float]) -> Timing:
         """`durations` are by class, and `gaps` lie between annotated events of one class."""
         short, usual, long = np.array([np.quantile(own, (0.25, 0.5, 0.98)) for own in durations]).T
         hop = _FINE_HOP if short.min() < _BRIEF_SECONDS else _COARSE_HOP

@@ -4,19 +4,26 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Sized
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from earmark.arrays import Array
-from earmark.detection.base import Check
+from earmark.detection.finder import Check
 from earmark.detection.network import verifier
 from earmark.detection.network.labelling import LabelledScene
-from earmark.detection.network.stacking import fit_cue_weights
+from earmark.detection.network.proposals import sigmoid
 from earmark.detection.network.timing import Timing
-from earmark.methods.robust.system import Robust
-from earmark.scoring.events import Candidate, Matching, match_events
+from earmark.detection.network.verifier import CLASSIFIER_CUE, CUES
+from earmark.methods.robust.regression import TwoRegressions
+from earmark.scoring.matching import Detection, Matching, match_events
 
 _MIN_LOSS = 0.03  # nats a proposal; a network that errs less needs no second stage
 _EVENTS_PER_HOUR = 400  # scores are calibrated as if scenes held so many of each class
 _REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
+
+# A column for each of CUES. The second row is for the network alone.
+_PRIOR_MEANS = np.array([[0.9, -2.0, 2.5, -0.3], [1.3, -2.0, 0.0, -0.3]])
+_PRIOR_PRECISIONS = np.array([8.0, 1.0, 1.0, 2.0])
+_OFFSET_PRECISION, _CLASS_OFFSET_PRECISION = 0.5, 4.0
 
 
 class HeldOut:
@@ -49,7 +56,7 @@ class HeldOut:
         self._targets = np.array([proposal.target for _, proposal, _ in self._proposals], int)
 
     def check(
-        self, classifier: Robust | None, timing: Timing, from_clips: Collection[str]
+        self, classifier: TwoRegressions | None, timing: Timing, from_clips: Collection[str]
     ) -> tuple[Array, dict[str, Check]]:
         """The coefficients of the cues, and how each class fares under them.
 
@@ -102,10 +109,40 @@ class HeldOut:
         return correct, weights
 
     def _matchings(self, scores: Array) -> list[Matching]:
-        detections: list[list[Candidate]] = [[] for _ in self._scenes]
+        detections: list[list[Detection]] = [[] for _ in self._scenes]
         for (scene, one, _), score in zip(self._proposals, scores.tolist(), strict=True):
-            detections[scene].append(Candidate(*one[:2], self._classes[one.target], score))
+            detections[scene].append(Detection(*one[:2], self._classes[one.target], score))
         return [
             match_events(one.truth.events, own, one.seconds, one.truth.unsure)
             for one, own in zip(self._scenes, detections, strict=True)
         ]
+
+
+def fit_cue_weights(
+    cues: Array, targets: Array, correct: Array, weights: Array, classes: int, network_only: bool
+) -> tuple[Array, float]:
+    """The coefficients that `verifier.probabilities` takes, and their summed log loss in nats.
+
+    `cues` is (proposals, CUES). `targets`, `correct` and `weights` are (proposals,).
+    `network_only` leaves out the classifier. Class offsets are shrunk towards a common one.
+    """
+    design = np.column_stack([cues, np.ones(len(cues)), np.eye(classes)[targets]])
+    design[:, CLASSIFIER_CUE] *= not network_only
+    means = np.r_[_PRIOR_MEANS[int(network_only)], np.zeros(1 + classes)]
+    precisions = np.r_[
+        _PRIOR_PRECISIONS, _OFFSET_PRECISION, np.full(classes, _CLASS_OFFSET_PRECISION)
+    ]
+
+    def log_loss(coefficients: Array) -> float:
+        logits = design @ coefficients
+        return float(weights @ (np.logaddexp(0, logits) - correct * logits))
+
+    def objective(coefficients: Array) -> tuple[float, Array]:
+        errors = sigmoid(design @ coefficients) - correct
+        prior_gradient = precisions * (coefficients - means)
+        total = log_loss(coefficients) + prior_gradient @ (coefficients - means) / 2
+        return total, design.T @ (weights * errors) + prior_gradient
+
+    found = minimize(objective, means, jac=True, method="L-BFGS-B").x
+    shared, own = found[len(CUES)], found[len(CUES) + 1 :]
+    return np.r_[found[: len(CUES)], shared + own], log_loss(found)

@@ -6,13 +6,12 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
-from earmark.detection.base import Classifier
-from earmark.detection.network.logits import sigmoid
-from earmark.detection.network.proposals import Proposal
+from earmark.detection.finder import Classifier
+from earmark.detection.network.proposals import Proposal, sigmoid
 from earmark.detection.network.timing import Timing
 from earmark.features import descriptor
-from earmark.features.settings import FrontEnd
-from earmark.methods.robust.system import Robust
+from earmark.features.front_end import FrontEnd
+from earmark.methods.robust.regression import TwoRegressions
 
 NO_EVENT = -1  # the classifier's target for background
 CUES = ("network", "rival", "classifier", "brevity")
@@ -22,8 +21,8 @@ _MAX_SAMPLES = 4 * SAMPLE_RATE
 Describer = Callable[[Array], Array]
 
 
-def untrained_classifier(seed: int) -> Robust:
-    return Robust(centres=2000, balance=0.8, seed=seed)
+def untrained_classifier(seed: int) -> TwoRegressions:
+    return TwoRegressions(centres=2000, balance=0.8, seed=seed)
 
 
 def describer(classifier: Classifier) -> Describer:
@@ -51,7 +50,9 @@ def network_cues(proposal: Proposal, timing: Timing) -> Array:
     return np.array([np.log(own / (1 - own)), rival, 0, max(brevity, 0)])
 
 
-def classifier_scores(classifier: Robust, features: Sequence[Array], targets: Array) -> Array:
+def classifier_scores(
+    classifier: TwoRegressions, features: Sequence[Array], targets: Array
+) -> Array:
     """The classifier's score for each proposal's class, from about -1 to 1."""
     known = classifier.classes_ == targets[:, None]
     return np.asarray((classifier.decision_function(features) * known).sum(axis=1))

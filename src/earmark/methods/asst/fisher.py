@@ -1,9 +1,14 @@
-"""Fisher's criterion, and the discriminative filter of Ng et al.'s Algorithm 1."""
+"""Fisher's criterion in Ng et al.: Algorithm 1's filter, and Algorithm 2's grouping of classes."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from earmark.arrays import Array
-from earmark.methods.base import Clips
+from earmark.methods.dataset import Clips
+
+Grouping = tuple[int, ...]  # the classes on the positive side
 
 
 def fisher_ratio(samples: Array, positive: Array, shrinkage: float) -> Array:
@@ -37,3 +42,25 @@ def discriminative_filter(subbands: Array, positive: Array, shrinkage: float) ->
     """A weight for each bin, in proportion to how well it separates the classes; they sum to 1."""
     ratios = fisher_ratio(subbands, positive, shrinkage) + 1e-12
     return np.asarray(ratios / ratios.sum(), np.float32)
+
+
+def best_grouping(
+    classes: Sequence[int],
+    merits: Callable[[list[Grouping]], Sequence[float]],
+    exhaustive_up_to: int,
+) -> Grouping:
+    """Try every grouping of a few classes. For more, grow one side while that helps."""
+    if len(classes) <= exhaustive_up_to:
+        # The last class stays on the negative side, so no grouping is tried twice.
+        sizes = range(1, len(classes))
+        candidates = [side for size in sizes for side in combinations(classes[:-1], size)]
+        return candidates[int(np.argmax(merits(candidates)))]
+    best: Grouping = ()
+    best_merit = -np.inf
+    while len(best) < len(classes) - 1:
+        candidates = [(*best, added) for added in classes if added not in best]
+        scores = merits(candidates)
+        if max(scores) <= best_merit:
+            break
+        best, best_merit = candidates[int(np.argmax(scores))], max(scores)
+    return best

@@ -7,9 +7,9 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import around_peak
-from earmark.corpus.holdout import greedy_held_out_mask
+from earmark.corpus.folds import greedy_held_out_mask
 from earmark.methods.dataset import Dataset
-from earmark.methods.robust.system import Robust
+from earmark.methods.robust.regression import TwoRegressions
 from earmark.scenes.background import Background, learn_background
 from earmark.scenes.noise import Noise, add_noise
 from earmark.seeds import generator
@@ -34,7 +34,7 @@ class Outcome:
     If nothing could be validated, the errors are NaN and the held-out arrays are empty.
     """
 
-    system: Robust
+    system: TwoRegressions
     accepted: bool
     reason: str
     pseudo_labels: int
@@ -52,7 +52,9 @@ class _SiteFeatures:
     background: Array
 
 
-def adapt_robust(system: Robust, labelled: Dataset, unlabelled: Sequence[Signal]) -> Outcome:
+def adapt_robust(
+    system: TwoRegressions, labelled: Dataset, unlabelled: Sequence[Signal]
+) -> Outcome:
     """Update a copy of `system` on labelled clips in the new noise, and on pseudo-labelled events.
 
     The same steps are first validated on a model trained without some of the labelled groups.
@@ -95,7 +97,7 @@ def adapt_robust(system: Robust, labelled: Dataset, unlabelled: Sequence[Signal]
     return Outcome(adapted, True, reason, added, before, after, scores, mix_targets[held_mixes])
 
 
-def _declined(system: Robust, reason: str) -> Outcome:
+def _declined(system: TwoRegressions, reason: str) -> Outcome:
     scores, targets = np.zeros((0, len(system.classes_))), np.zeros(0, int)
     return Outcome(system, False, reason, 0, np.nan, np.nan, scores, targets)
 
@@ -120,13 +122,16 @@ def _mix(signal: Signal, noise: Noise, rng: np.random.Generator) -> Signal:
     return add_noise(signal, noise.excerpt(len(signal), rng), rng.uniform(*_SNR_DB))
 
 
-def _extract(system: Robust, signals: Sequence[Signal]) -> Array:
+def _extract(system: TwoRegressions, signals: Sequence[Signal]) -> Array:
     rows = [system.extract(signal) for signal in signals]
     return np.array(rows, np.float32).reshape(-1, 1, len(system.mean_))
 
 
 def _site_features(
-    system: Robust, sampled: Sequence[Signal], background: Background, rng: np.random.Generator
+    system: TwoRegressions,
+    sampled: Sequence[Signal],
+    background: Background,
+    rng: np.random.Generator,
 ) -> _SiteFeatures:
     novel = np.flatnonzero(background.novelty_db > _NOVEL * background.typical_db)
     lengths = rng.integers(SAMPLE_RATE // 2, 5 * SAMPLE_RATE, _BACKGROUND_PROBES).tolist()
@@ -137,8 +142,8 @@ def _site_features(
 
 
 def _self_train(
-    system: Robust, examples: Array, targets: Array, site: _SiteFeatures
-) -> tuple[Robust, int]:
+    system: TwoRegressions, examples: Array, targets: Array, site: _SiteFeatures
+) -> tuple[TwoRegressions, int]:
     """The system updated on `examples` and on pseudo-labelled events, and how many of those."""
     teacher = system.corrected(list(examples), targets, _RIDGE)
     chosen, predicted = _pseudo_label(teacher, site)
@@ -148,7 +153,7 @@ def _self_train(
     return system.corrected(clips, np.concatenate([targets, predicted]), _RIDGE), len(chosen)
 
 
-def _pseudo_label(teacher: Robust, site: _SiteFeatures) -> tuple[Array, Array]:
+def _pseudo_label(teacher: TwoRegressions, site: _SiteFeatures) -> tuple[Array, Array]:
     """The indices and targets of the most confident events, up to an equal quota a class."""
     scores = teacher.decision_function(list(site.events))
     predicted, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)

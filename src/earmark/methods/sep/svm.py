@@ -10,7 +10,7 @@ import numpy as np
 
 from earmark.arrays import Array
 from earmark.errors import EarmarkError
-from earmark.jit import compiled
+from earmark.features.jit import compiled
 from earmark.methods import rbf
 
 _TOLERANCE = 5e-4
@@ -32,7 +32,7 @@ class _Problem:
     dual: Array
     errors: Array  # the decision value without its bias, minus the label
 
-    def part(self, rows: Array) -> "_Problem":
+    def part(self, rows: Array) -> _Problem:
         return _Problem(*(array[rows] for array in vars(self).values()))
 
     def violations(self) -> tuple[Array, Array, float, float]:
@@ -45,7 +45,7 @@ class _Problem:
         falling = np.where(can_fall, self.errors - level, -np.inf)
         return rising, falling, highest - lowest, -level
 
-    def absorb(self, rows: Array, part: "_Problem") -> None:
+    def absorb(self, rows: Array, part: _Problem) -> None:
         """Take over the solution of `part`, and bring the other rows' errors up to date."""
         change = part.dual - self.dual[rows]
         others = np.ones(len(self.dual), bool)

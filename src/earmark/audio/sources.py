@@ -1,0 +1,164 @@
+"""Where audio comes from: files, folders, arrays and pipes."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import filterfalse
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from earmark.arrays import Array, Signal
+from earmark.audio.clips import whole_clip
+from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
+from earmark.audio.discovery import sort_files
+from earmark.audio.reader import RecordingReader
+from earmark.audio.recording import Recording
+from earmark.audio.stopping import Stop
+from earmark.errors import EarmarkError
+from earmark.messages import counted, say
+from earmark.parallel import Cores, all_cores, batch_for
+
+type PathLike = str | os.PathLike[str]
+type _Given = PathLike | Array | io.BufferedIOBase
+type Audio = _Given | Iterable[_Given]
+type Sources = Iterable[Source | EarmarkError]
+
+STDIN = "-"
+_BYTES_TO_SHARE = 2**22  # less is done before a worker would have started
+_BYTES_TO_OPEN = 2**15  # what a source costs however short it is
+
+
+class Source(NamedTuple):
+    name: str
+    content: Path | Array | io.BufferedIOBase
+    rate: int  # of an array or of raw PCM
+    channels: int  # of raw PCM
+
+    @property
+    def live(self) -> bool:
+        """Whether it is a stream, whose audio may not exist yet."""
+        if isinstance(self.content, Path):
+            return self.content.is_fifo()
+        return not isinstance(self.content, np.ndarray)
+
+    @property
+    def file(self) -> Path | None:
+        return self.content if isinstance(self.content, Path) and not self.live else None
+
+    @property
+    def size(self) -> int:
+        """In bytes; 0 if that is unknown."""
+        with suppress(OSError, ValueError):  # opening it says what is wrong
+            if self.file:
+                return self.file.stat().st_size
+        return self.content.nbytes if isinstance(self.content, np.ndarray) else 0
+
+    @property
+    def title(self) -> str:
+        return "stdin" if self.name == STDIN else self.name
+
+    def clip(self) -> Signal:
+        with self.open() as recording:
+            return whole_clip(recording)
+
+    def read(
+        self, channel: int | None = None, stop: Stop | None = None
+    ) -> Iterator[RecordingReader | EarmarkError]:
+        """Its reader, if it opens. Once that has been used, whatever was wrong."""
+        try:
+            with self.open(stop) as recording:
+                notify = self._notify if self.live else None
+                yield (reader := RecordingReader(self.name, recording, channel, stop, notify))
+            yield from filter(None, [reader.error(self.title)])
+        except EarmarkError as unreadable:
+            yield unreadable
+
+    @contextmanager
+    def open(self, stop: Stop | None = None) -> Iterator[Recording]:
+        if self.file:
+            with open_recording(self.file) as recording:
+                yield recording
+            return
+        content, wait_for = self.content, (stop or Stop()).wait_for
+        with errors_named(self.title), ExitStack() as stack:
+            if isinstance(content, np.ndarray):
+                yield from_array(content, self.rate)
+                return
+            pipe: io.BufferedIOBase = io.BytesIO()
+            if isinstance(content, Path):  # opening waits for a writer
+                pipe = stack.enter_context(wait_for(lambda: content.open("rb"), pipe))
+            else:
+                pipe = content
+
+            def read(count: int) -> bytes:
+                return wait_for(lambda: pipe.read1(count), b"")
+
+            yield open_pipe(read, self.rate, self.channels, self._notify)
+
+    def _notify(self, message: str) -> None:
+        say(f"earmark: {self.title}: {message}")
+
+
+def sources_in(
+    audio: Audio,
+    rate: int,
+    channels: int = 1,
+    is_output: Callable[[Path], bool] = lambda _: False,
+) -> Sources:
+    """Each recording in the order given, with folders opened in name order.
+
+    They come as a list, unless `audio` is an iterator, whose next item may not exist yet. Files
+    in a folder are left out if `is_output` says that the caller wrote them itself.
+    """
+    single = isinstance(audio, str | os.PathLike | np.ndarray | io.IOBase)
+    given = cast(Iterable[_Given], [audio] if single else audio)
+
+    def found() -> Iterator[Source | EarmarkError]:
+        for index, one in enumerate(given):
+            if isinstance(one, np.ndarray):
+                yield Source(f"array {index}", one, rate, channels)
+            elif isinstance(one, io.BufferedIOBase):
+                yield Source(STDIN, one, rate, channels)
+            elif not isinstance(one, str | os.PathLike):
+                raise EarmarkError(
+                    f"a {type(one).__name__} is not audio. Pass paths, arrays or binary streams."
+                )
+            elif one == STDIN:
+                yield Source(STDIN, cast(io.BufferedIOBase, sys.stdin.buffer), rate, channels)
+            elif not Path(one).is_dir():
+                yield Source(os.fspath(one), Path(one), rate, channels)
+            else:
+                try:
+                    files = _recordings_in(Path(one), is_output)
+                except EarmarkError as error:
+                    yield error
+                else:
+                    yield from (Source(os.fspath(file), file, rate, channels) for file in files)
+
+    return list(found()) if isinstance(given, Collection) else found()
+
+
+@contextmanager
+def cores_for(sources: Sources) -> Iterator[tuple[Cores, int]]:
+    """The cores to work on, and how many sources travel together.
+
+    Several read ahead, so they are only for audio that all exists already.
+    """
+    listed = [one for one in sources if isinstance(one, Source)] if type(sources) is list else []
+    large = sum(one.size + _BYTES_TO_OPEN for one in listed) >= _BYTES_TO_SHARE
+    with all_cores(large and not any(one.live for one in listed)) as cores:
+        yield cores, batch_for(len(listed))
+
+
+def _recordings_in(folder: Path, is_output: Callable[[Path], bool]) -> list[Path]:
+    files, others = sort_files(folder)
+    saved = list(filter(is_output, files))
+    for skipped, reason in (others, "that are not audio"), (saved, "saved by an earlier search"):
+        if skipped:
+            count = counted(len(skipped), "file")
+            say(f"earmark: {folder}: passed over {count} {reason}, such as {skipped[0]}.")
+    return list(filterfalse(is_output, files))

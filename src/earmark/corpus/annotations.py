@@ -1,0 +1,194 @@
+"""Recordings in which every event is marked, and the clips that are cut from them.
+
+They may last hours, and stay on disk.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.corpus.entries import Entry
+from earmark.corpus.labels import BACKGROUND, UNSURE
+from earmark.errors import raise_all
+from earmark.seeds import generator
+from earmark.storage.csv_files import read_csv, write_csv
+lazy from earmark.audio.decode import open_recording  # most jobs decode nothing
+lazy from earmark.audio.stream import mono_blocks
+
+_DESCRIPTION = ("path", "source", "group", "fold")
+_COLUMNS = (*_DESCRIPTION, "start", "seconds", "onset", "offset", "label")
+
+_OVERRUN_SECONDS = 0.5  # labels are dragged past the end, and decoders differ on where it is
+_LONGEST_CLIP_SECONDS = 30.0
+_SHORTEST_BACKGROUND_SECONDS = 0.05
+_MIN_BACKGROUNDS = 4
+
+
+class Annotation(NamedTuple):
+    onset: float  # seconds
+    offset: float
+    label: str
+
+
+class AnnotatedAudio:
+    """Audio in which every event is marked, and so is whatever is unsure."""
+
+    annotations: Sequence[Annotation]
+
+    @property
+    def events(self) -> list[Annotation]:
+        return [one for one in self.annotations if one.label != UNSURE]
+
+    @property
+    def unsure(self) -> list[Annotation]:
+        return [one for one in self.annotations if one.label == UNSURE]
+
+
+@dataclass(frozen=True)
+class AnnotatedRecording(AnnotatedAudio):
+    """A file, or one contiguous block of it. Times count from `start`."""
+
+    path: str  # as shown to users
+    file: str
+    source: str  # a digest of the file
+    group: str
+    fold: str
+    start: float
+    seconds: float
+    annotations: tuple[Annotation, ...]  # by onset
+
+    def gaps(self) -> list[tuple[float, float]]:
+        """The spans that hold only background, in seconds."""
+        gaps, reached = [], 0.0
+        for onset, offset, _ in [*self.annotations, (self.seconds, self.seconds, "")]:
+            if onset > reached:
+                gaps.append((reached, onset))
+            reached = max(reached, offset)
+        return gaps
+
+    def blocks(self) -> Iterator[Signal]:
+        """Its audio at 16 kHz, exactly as `detect` would decode the file."""
+        first = round(self.start * SAMPLE_RATE)
+        left = round((self.start + self.seconds) * SAMPLE_RATE) - first
+        for block in file_blocks(Path(self.file)):
+            wanted, first = block[first:][:left], max(0, first - len(block))
+            left -= len(wanted)
+            if len(wanted):
+                yield wanted
+            if not left:
+                return
+
+
+def file_blocks(file: Path) -> Iterator[Signal]:
+    with open_recording(file) as recording:
+        yield from mono_blocks(recording)
+
+
+def save_recordings(path: Path, recordings: Iterable[AnnotatedRecording]) -> None:
+    """A row an annotation; a recording that has none gets a row without a label."""
+    rows = [
+        vars(recording) | annotation._asdict()
+        for recording in recordings
+        for annotation in recording.annotations or [Annotation(0, 0, "")]
+    ]
+    write_csv(path, rows, _COLUMNS)
+
+
+def load_recordings(
+    path: str | Path, files: Mapping[str, str] | None = None
+) -> Sequence[AnnotatedRecording]:
+    """A corpus may move, so reading its recordings takes `files`: where each `path` lies now."""
+    found: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
+    for row in read_csv(path):
+        annotations = found[tuple(row[name] for name in _COLUMNS[:-3])]
+        if row["label"]:
+            annotations.append(Annotation(float(row["onset"]), float(row["offset"]), row["label"]))
+    where = files or defaultdict(str)
+    return [
+        AnnotatedRecording(name, where[name], source, group, fold, float(at), float(span), (*own,))
+        for (name, source, group, fold, at, span), own in found.items()
+    ]
+
+
+def annotations_of(entries: Sequence[Entry], seconds: float) -> list[Annotation]:
+    """The labelled rows of a file that lasts `seconds`."""
+    labelled = [entry for entry in entries if entry.label]
+    raise_all(
+        [
+            f"{entry.where}: the times lie outside {entry.file}, which lasts {seconds:.2f} s. "
+            "Correct them; they are in seconds."
+            for entry in labelled
+            if entry.label != UNSURE
+            and ((entry.start or 0) >= seconds or (entry.end or 0) > seconds + _OVERRUN_SECONDS)
+        ]
+    )
+    return sorted(
+        Annotation(entry.start or 0.0, min(entry.end or seconds, seconds), entry.label)
+        for entry in labelled
+        if (entry.start or 0) < seconds
+    )
+
+
+def recordings_of(
+    entries: Sequence[Entry], source: str, seconds: float
+) -> list[AnnotatedRecording]:
+    """One file's rows as a recording for each of its blocks."""
+    blocks = defaultdict(list)
+    for entry in entries:
+        blocks[entry.block].append(entry)
+    return [
+        AnnotatedRecording(
+            own[0].path,
+            str(own[0].file.resolve()),
+            source,
+            own[0].group,
+            own[0].fold,
+            start,
+            min(end, seconds) - start,
+            tuple(
+                Annotation(onset - start, offset - start, label)
+                for onset, offset, label in annotations_of(own, seconds)
+            ),
+        )
+        for (start, end), own in sorted(blocks.items())
+        if annotations_of(own, seconds) or start < seconds
+    ]
+
+
+def clips_of(
+    recording: AnnotatedRecording, like: Entry, lengths: Sequence[float], seed: int
+) -> Iterator[Entry]:
+    """Each event, and some background in pieces of the events' `lengths`, lest length tell."""
+    for onset, offset, label in [*recording.events, *_backgrounds(recording, lengths, seed)]:
+        start = recording.start + onset
+        end = start + min(offset - onset, _LONGEST_CLIP_SECONDS)
+        yield replace(like, label=label, group=recording.group, start=start, end=end, where="")
+
+
+def _backgrounds(
+    recording: AnnotatedRecording, lengths: Sequence[float], seed: int
+) -> Iterator[Annotation]:
+    """Pieces that do not overlap, spread evenly over the time between the events."""
+    rng = generator(seed, recording.source, "background", repr(recording.start))
+    usual = float(np.median(lengths))
+    shortest = max(_SHORTEST_BACKGROUND_SECONDS, usual / 2)
+    slots: list[tuple[float, float]] = []
+    for onset, offset in recording.gaps():
+        if offset - onset >= shortest:
+            count = max(1, math.floor((offset - onset) / max(2 * usual, shortest)))
+            edges = np.linspace(onset, offset, count + 1).tolist()
+            slots += pairwise(edges)
+    classes = len({event.label for event in recording.events}) or 1
+    wanted = max(_MIN_BACKGROUNDS, len(recording.events) // classes)
+    for slot in sorted(rng.permutation(len(slots))[:wanted].tolist()):
+        onset, offset = slots[slot]
+        length = min(offset - onset, max(shortest, lengths[int(rng.integers(len(lengths)))]))
+        onset += rng.random() * (offset - onset - length)
+        yield Annotation(onset, onset + length, BACKGROUND)

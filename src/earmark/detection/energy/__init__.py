@@ -1,1 +1,0 @@
-"""The finder that cuts out what rises above the noise floor."""

@@ -1,0 +1,1 @@
+"""Figures, spectrograms and sounds for pages."""

@@ -1,1 +1,0 @@
-"""From folds to scores, metrics and intervals."""

@@ -1,1 +1,0 @@
-"""What an experiment measures: labels of clips, or events in time."""

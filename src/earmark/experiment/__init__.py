@@ -1,0 +1,1 @@
+"""One experiment: its design, fold models, outputs and metrics."""

@@ -1,1 +1,0 @@
-"""`robust`, with a pretrained encoder beside its descriptor."""
