@@ -41,6 +41,11 @@ clean-audio: $(INSTALLED)
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version $(NEEDED) --no-header --no-annotate \
 		--extra slurm --group dev --output-file envs/requirements.txt pyproject.toml
+	sed '/- pip:/q' envs/earmark.yaml >envs/earmark.yaml.new
+	$(BIN)/uv pip compile --quiet --universal --python-version $(NEEDED) --no-header --no-annotate \
+		--no-deps --no-emit-package snakemake --constraint envs/requirements.txt pyproject.toml \
+		| sed 's/^/      - /' >>envs/earmark.yaml.new
+	mv envs/earmark.yaml.new envs/earmark.yaml
 
 # Bytecode is compiled now because every workflow job is a new Python process.
 $(INSTALLED): envs/requirements.txt pyproject.toml .python-version

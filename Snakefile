@@ -34,7 +34,7 @@ for experiment in plan.designs:
 
 
 onstart:
-    claim_snakemake_locks()
+    claim_snakemake_locks(Path())
 
 
 onsuccess:

@@ -1,30 +1,36 @@
-# For `--sdm conda`. The host's site-packages come last on a job's path and would mix two builds,
-# so every compiled dependency is listed here.
+# For `--sdm conda`. conda-forge lacks some of these for this Python, so pip brings them all.
+# `make pins` rewrites the list.
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11,<3.14
-  - annotated-types
-  - av >=14,<19
-  - huggingface_hub >=0.30
-  - jax >=0.6
-  - jaxlib >=0.6 cpu*
-  - jinja2
-  - librosa >=0.11
-  - matplotlib-base >=3.9
-  - numba >=0.61
-  - numpy >=2.0
-  - optax >=0.2.4
-  - pandas >=2.2
-  - pillow >=10
-  - psutil # joblib loads it if it is found
-  - pydantic >=2.10
-  - pyroomacoustics >=0.8
-  - pysoundfile >=0.13
-  - pyyaml
-  - requests >=2.32
-  - safetensors >=0.4
-  - scikit-learn >=1.8
-  - scipy >=1.14
-  - soxr-python
-  - threadpoolctl
+  - python 3.15.*
+  - pip
+  - pip:
+      - annotated-types==0.9.0
+      - av==19.2.0
+      - cloudpickle==3.1.3
+      - huggingface-hub==2.9.0
+      - jax==0.12.2
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - librosa==1.1.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.5.5
+      - optax==0.2.9
+      - pandas==3.1.2
+      - pillow==13.1.0
+      - pydantic==2.14.4
+      - pygments==2.21.1
+      - pyroomacoustics==0.11.1
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - rich==15.0.0
+      - safetensors==0.8.0
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
+      - soundfile==0.14.0
+      - soxr==1.2.0
+      - threadpoolctl==3.8.0
+      - typer==0.37.1

@@ -17,6 +17,7 @@ from earmark.audio.stopping import Stop
 from earmark.commands import printing
 from earmark.errors import EarmarkError, raise_all
 from earmark.messages import say
+lazy from earmark import parallel
 lazy from earmark.commands.predict import predictions
 lazy from earmark.runner.launch import launch
 lazy from earmark.storage.csv_files import as_csv
@@ -315,8 +316,12 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Or each Python that we start would take a signal.py in this folder for its own.
     os.environ["PYTHONSAFEPATH"] = "1"
+    if sys.argv[1:2] in (["predict"], ["detect"], ["evaluate"], ["threshold"]):
+        os.environ.update(parallel.ONE_THREAD)  # they use no more, and workers then start sooner
     # Unwinding ends the workers and removes scratch files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stopping in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(stopping) == signal.SIG_DFL:  # not under nohup
+            signal.signal(stopping, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="earmark")
     except EarmarkError as error:

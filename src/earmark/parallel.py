@@ -1,8 +1,9 @@
 """Work on several cores, with results in order and the same whatever their number.
 
-Nothing is forked, since a fork copies the locks of FFmpeg's, JAX's and our own threads, but not
-the threads that would release them. Workers are new Pythons, which loky starts without running
-the caller's script again. That takes a while, so this process works too, and never waits for them.
+A fork copies the locks of FFmpeg's, JAX's and our own threads, but not the threads that would
+release them. So workers are forked only while the system shows that this process has one thread.
+Otherwise they are new Pythons, which loky starts without running the caller's script again.
+This process works too, and never waits for one to start.
 """
 
 import mmap
@@ -11,13 +12,14 @@ import os
 import pickle
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from itertools import batched
@@ -106,8 +108,14 @@ def keeping_workers() -> Iterator[None]:
 
 
 def _pool(stack: ExitStack) -> Cores:
-    alone = usable_cores() < 2 or multiprocessing.current_process().daemon
-    return ONE_CORE if alone else _Pool(usable_cores() - 1, stack)
+    if usable_cores() > 1 and not multiprocessing.current_process().daemon:
+        with suppress(OSError, NotImplementedError):  # a full disk, or no semaphores
+            return _Pool(usable_cores() - 1, stack)
+    return ONE_CORE
+
+
+def _has_one_thread() -> bool:
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
 
 
 class _Batch(NamedTuple):
@@ -126,12 +134,24 @@ class _Pool(Cores):
     reads_ahead = True
 
     def __init__(self, workers: int, stack: ExitStack) -> None:
-        self._workers, self._stack = workers, stack
-        self._usable = True
-        self._folder = Path()
-        self._executor: Any = None
+        self._workers, self._usable = workers, True
+        self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
         self._rehearsals: list[Future[Path]] = []
-        self._queued: list[Future[Path]] = []
+        self._queued: list[Future[Any]] = []
+        start = process_executor.ProcessPoolExecutor  # imported before the threads are counted
+        # Workers inherit the mask, so that a request to stop is ours to act on.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        try:
+            self._executor = start(
+                workers,
+                context=multiprocessing.get_context("fork") if _has_one_thread() else None,
+                initializer=partial(_begin_worker, os.getpid(), self._folder),
+                env=ONE_THREAD | {"PYTHONSAFEPATH": "1"},
+            )
+            stack.callback(self._end)
+            self._queued.append(self._executor.submit(int))  # the first call starts them all
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def map[Tag, Item, Result](
         self,
@@ -178,15 +198,13 @@ class _Pool(Cores):
         if not self._usable or all(item is None for item in items):
             return None
         try:
-            if not self._executor:
-                self._start()
-                # Each worker first loads its libraries on a batch that nobody waits for.
-                self._rehearsals = [self._submit(work_file(), items) for _ in range(self._workers)]
+            if not self._rehearsals:  # each loads its libraries on a batch that nobody waits for
+                self._rehearsals += (self._submit(work_file(), items) for _ in range(self._workers))
             self._queued = [one for one in self._queued if not one.done()]
             if len(self._queued) < _QUEUED * sum(one.done() for one in self._rehearsals):
                 self._queued.append(self._submit(work_file(), items))
                 return self._queued[-1]
-        except OSError, NotImplementedError:  # a full disk, or a container without semaphores
+        except OSError:  # a full disk
             self._usable = False
         return None
 
@@ -196,21 +214,11 @@ class _Pool(Cores):
         )
         return outcome
 
-    def _start(self) -> None:
-        scratch = tempfile.TemporaryDirectory(prefix="earmark-")
-        self._folder = Path(self._stack.enter_context(scratch))
-        # Workers inherit the mask, so that a request to stop is ours to act on.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-        try:
-            self._executor = process_executor.ProcessPoolExecutor(
-                self._workers,
-                initializer=partial(_begin_worker, os.getpid(), self._folder),
-                env=ONE_THREAD | {CORES_VARIABLE: "1", "PYTHONSAFEPATH": "1"},
-            )
-            self._stack.callback(self._executor.shutdown, kill_workers=True)
-            self._executor.submit(int)  # the first call starts them all
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    def _end(self) -> None:
+        # loky trips over a batch that it has yet to hand out.
+        while not all(one.running() or one.done() for one in self._rehearsals + self._queued):
+            time.sleep(0.001)
+        self._executor.shutdown(kill_workers=True)
 
 
 def _results(work: Callable[[Any], Any], batch: _Batch) -> Iterator[tuple[Any, Any]]:
@@ -232,6 +240,7 @@ def _begin_worker(parent: int, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
+    os.environ[CORES_VARIABLE] = "1"
     threading.Thread(target=end_with_parent, daemon=True).start()
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")  # it would take shared arrays for a leak
 

@@ -47,7 +47,7 @@ def test_stopping_a_stream_finishes_its_event_and_its_timeline(model_file, tmp_p
 
 def test_stopping_among_files_says_what_was_not_searched(model_file, tmp_path):
     for name in "ab":
-        made.write(tmp_path / f"{name}.wav", np.r_[SCENE, made.noise(100)])
+        made.write(tmp_path / f"{name}.wav", np.r_[SCENE, made.noise(600)])
     stop, errors = Stop(), []
     for _ in earmark.detect(model_file, tmp_path, on_error=errors.append, stop=stop):
         stop.requested = True

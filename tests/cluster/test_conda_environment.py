@@ -1,27 +1,20 @@
-import re
 import tomllib
-from pathlib import Path
 
+import made
 import yaml
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-
-ROOT = Path(__file__).parents[2]
-PURE_PYTHON = {"pygments", "rich", "snakemake", "typer"}  # these may come from the host
-CONDA_NAMES = {
-    "huggingface-hub": "huggingface_hub",
-    "matplotlib": "matplotlib-base",
-    "soundfile": "pysoundfile",
-    "soxr": "soxr-python",
-}
 
 
-def test_the_conda_environment_holds_what_earmark_requires():
-    """A job would take a missing package from the host, whose Python may be another version."""
-    lines = yaml.safe_load((ROOT / "envs/earmark.yaml").read_text())["dependencies"]
-    listed = dict(re.match(r"(\S+) ?(\S*)", line).groups() for line in lines)
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    for required in map(Requirement, project["dependencies"]):
-        if required.name not in PURE_PYTHON:
-            bounds = listed[CONDA_NAMES.get(required.name, required.name)]
-            assert not bounds or SpecifierSet(bounds) == required.specifier
+def test_the_conda_environment_holds_what_earmark_requires_as_make_installs_it():
+    """A job would take a missing package from the host."""
+    python, _, pip = yaml.safe_load((made.CHECKOUT / "envs/earmark.yaml").read_text())[
+        "dependencies"
+    ]
+    project = tomllib.loads((made.CHECKOUT / "pyproject.toml").read_text())["project"]
+    needed = (made.CHECKOUT / ".python-version").read_text().strip()
+    assert (python, project["requires-python"]) == (f"python {needed}.*", f">={needed}")
+    required = {Requirement(line).name for line in project["dependencies"]}
+    assert {Requirement(line).name for line in pip["pip"]} == required - {"snakemake"}
+    assert set(pip["pip"]) <= set(
+        (made.CHECKOUT / "envs/requirements.txt").read_text().splitlines()
+    )

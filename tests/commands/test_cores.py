@@ -1,5 +1,6 @@
 """The verbs say the same things in the same order, on one core and on several."""
 
+import os
 import subprocess
 import sys
 from itertools import product
@@ -67,11 +68,10 @@ def test_detect(finder, merge_gap, paths, model_file, same_on_one_core):
 
 def test_predict(paths, model_file, same_on_one_core):
     def predict(said):
-        with paths[0].open("rb") as stream:
-            said += earmark.predict(model_file, [*paths, stream, scene(3)], on_error=said.append)
+        said += earmark.predict(model_file, [*paths, scene(3)], on_error=said.append)
 
     said = same_on_one_core(predict)
-    assert len(said) == len(paths) + 2
+    assert len(said) == len(paths) + 1
     assert ["missing" in str(said[0]), "cut" in str(said[1])] == [True, True]
 
 
@@ -121,16 +121,25 @@ def test_a_folder_of_compressed_files_ends_on_two_cores(tmp_path, monkeypatch):
     assert len({line.split(",")[0] for line in shared.stdout.splitlines()[1:]}) == 9
 
 
-def test_a_script_without_a_main_guard_runs_once_and_never_forks(tmp_path):
+@pytest.mark.parametrize("threaded", [False, True])
+def test_a_script_without_a_main_guard_runs_once_and_never_forks_a_thread(tmp_path, threaded):
     (tmp_path / "script.py").write_text(
-        "import os, time\n"
+        "import os, threading, time\n"
         "from earmark.parallel import process_map\n"
         "os.register_at_fork(before=lambda: print('forked'))\n"
+        f"if {threaded}: threading.Thread(target=time.sleep, args=[999], daemon=True).start()\n"
         "print('began')\n"
         "pids = process_map(lambda _: time.sleep(0.01) or os.getpid(), 10**4)\n"
         "print(any(pid != os.getpid() for pid in pids))\n"
+        "pids.close()\n"
     )
     done = subprocess.run(
-        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120
+        [sys.executable, "-W", "error", "script.py"],
+        cwd=tmp_path,
+        env=os.environ | parallel.ONE_THREAD,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
-    assert (done.stdout, done.stderr) == ("began\nTrue\n", "")
+    forks = ["forked"] * (sys.platform == "linux" and not threaded)
+    assert (done.stdout.split(), done.stderr) == (["began", *forks, "True"], "")

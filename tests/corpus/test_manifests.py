@@ -14,6 +14,7 @@ from earmark.corpus.listing import CorpusSource
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError
+from earmark.parallel import CORES_VARIABLE
 
 
 @pytest.fixture
@@ -21,10 +22,12 @@ def folder(tmp_path):
     return made.class_folders(tmp_path / "clips")
 
 
-def test_file_order_and_thread_count_change_nothing(folder, tmp_path):
+def test_file_order_and_thread_count_change_nothing(folder, tmp_path, monkeypatch):
     entries = CorpusSource(str(folder)).entries()
-    forward = ingest(entries, tmp_path / "a.npy", 4, 0, threads=1).manifest
-    backward = ingest(entries[::-1], tmp_path / "b.npy", 4, 0, threads=3).manifest
+    monkeypatch.setenv(CORES_VARIABLE, "1")
+    forward = ingest(entries, tmp_path / "a.npy", 4, 0).manifest
+    monkeypatch.setenv(CORES_VARIABLE, "3")
+    backward = ingest(entries[::-1], tmp_path / "b.npy", 4, 0).manifest
     forward.save(tmp_path / "manifest.csv")
     assert Manifest.load(tmp_path / "manifest.csv").clips == backward.clips
     assert (tmp_path / "a.npy").read_bytes() == (tmp_path / "b.npy").read_bytes()

@@ -155,5 +155,5 @@ def test_a_long_tone_is_reported_though_its_onset_click_came_first():
         features=len,
         probabilities=lambda _: np.array([[next(scores)]]),
     )
-    with mock.patch("earmark.detection.energy.search", return_value=segments_of):
+    with mock.patch("earmark.detection.energy._segments_and_watermarks", return_value=segments_of):
         assert [event.offset for event in Energy().search(classifier, [audio])] == [30.05, 50]

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from functools import partial
 
 import made
 import numpy as np
@@ -147,7 +148,8 @@ def test_detection_loads_no_training_library(model, tmp_path):
 
 def test_mining_keeps_the_background_and_leaves_out_the_events(model):
     audio = made.scene(90, [(2 + 4 * n, made.sound("whistle", 80 + n)) for n in range(22)], 0.01)
-    place = mining.survey(model.finder, verifier.describer(model), [[audio]])
+    hear = partial(model.finder._hear, verifier.describer(model))
+    place = mining.learn_place(model.finder.network, hear, [[audio]], 0)
     assert sum(map(len, place.backgrounds)) > len(audio) / 2
     assert place.left_out >= 22
     assert max(np.abs(one).max() / one.std() for one in place.backgrounds) < 6

@@ -47,7 +47,10 @@ def test_detection_runs_the_network_that_training_differentiates():
     network = StreamingNetwork(random_weights())
     found = np.concatenate([network(steps) for steps in np.split(heard, [1, 7])])
     expected = forward(
-        random_weights(), heard.reshape(1, -1, BANDS, LEVELS), fitting.convolve, np.maximum
+        random_weights(),
+        heard.reshape(1, -1, BANDS, LEVELS),
+        fitting.convolve,
+        lambda x: np.maximum(x, 0),
     )
     np.testing.assert_allclose(found.reshape(-1, 4), expected[0], atol=1e-4)
 

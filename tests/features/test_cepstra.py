@@ -13,7 +13,7 @@ from earmark.features.spectra import magnitudes
 
 FRONT_END = FrontEnd()
 SIGNAL = np.concatenate([made.take(kind, 3) for kind in ("whistle", "hiss", "hum", "knock")])
-FOUND = extract(SIGNAL, FrontEnd(vad_steady_db=1000))  # every frame counts as active
+FOUND = extract(SIGNAL, FrontEnd(vad_steady_db=200))  # every frame counts as active
 
 
 def with_deltas(static):

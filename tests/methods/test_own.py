@@ -39,7 +39,7 @@ def kept():
     return KEPT
 
 def search():
-    return GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    return GridSearchCV(LogisticRegression(), {"alpha": [1]}, cv=GroupKFold(2))
 
 def broken():
     return {}["key"]

@@ -186,7 +186,7 @@ def test_a_name_is_spelled_out_as_the_config_defines_it(tmp_path, name, words):
 
 
 def test_a_timeline_has_our_style_and_leaves_the_callers_alone():
-    timeline = Timeline()
-    list(timeline.tap([made.noise(1)]))
-    timeline.save(io.BytesIO(), r"$\nonsense$.wav", [])  # would raise if taken for mathematics
+    timeline = Timeline(r"$\nonsense$.wav")
+    timeline.add(made.noise(1))
+    timeline.save(io.BytesIO(), [])  # would raise if taken for mathematics
     assert matplotlib.rcParams["text.parse_math"]

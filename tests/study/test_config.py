@@ -74,7 +74,7 @@ def plan(tmp_path, text, **overrides):
         (VALID + "systems: {sep: {finder: enrgy}}", "Did you mean 'energy'"),
         (VALID + "systems: {sep: {noises: [m]}}", "systems.sep.noises: unknown noise 'm'"),
         (VALID.replace("test:", "detection: {}, test:"), "Name one in every test condition"),
-        (VALID.replace("test:", "task: event, test:"), "Did you mean 'events'"),
+        (VALID.replace("test:", "task: event, test:"), "task: .*'clips' or 'events', not 'event'"),
         (
             VALID.replace("babble", "babble, held_out: true").replace("test:", "train:"),
             "n is held out",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-lazy from huggingface_hub import hf_hub_download
+lazy import huggingface_hub
 lazy from librosa.filters import mel
 lazy from safetensors import safe_open
 lazy from scipy import fft
@@ -136,7 +136,7 @@ def _encoder(folder: str | None) -> Encoder:
 
 def _downloaded() -> Path:
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+        return Path(huggingface_hub.hf_hub_download(REPOSITORY, FILE, revision=REVISION))
     except Exception as error:  # the hub's client and its transports share no base class
         raise EarmarkError(
             f"the weights of {REPOSITORY} (151 MB) could not be downloaded "

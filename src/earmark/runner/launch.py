@@ -101,7 +101,7 @@ def _run_jobs(options: Namespace, parser: Any, folder: Path, first_run: bool) ->
     if not verbose:
         options.quiet = {cli.Quietness.ALL}
     folder = folder.absolute()  # Snakemake moves into it
-    progress = JobProgress(folder, shown=not verbose)
+    progress = JobProgress(folder, options.targets, shown=not verbose)
     with exclusive_run(folder), progress:
         fork_scripts(needed_soon=first_run)
         logging.getLogger("snakemake.logging").addFilter(progress)

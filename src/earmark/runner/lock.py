@@ -63,9 +63,9 @@ def exclusive_run(folder: Path, unlock: bool = False) -> Iterator[None]:
                 file.truncate(0)
 
 
-def claim_snakemake_locks() -> None:
+def claim_snakemake_locks(folder: Path) -> None:
     """Sign the locks that Snakemake has just taken. To it, the token is one more file's name."""
-    for lock in Path().glob(_SNAKEMAKE_LOCKS) if started_by_earmark() else ():
+    for lock in folder.glob(_SNAKEMAKE_LOCKS) if started_by_earmark() else ():
         with suppress(OSError), lock.open("a") as file:  # unsigned, it needs --unlock at worst
             # Each differently, since a name in both the inputs and the outputs is a conflict.
             print(os.environ[_RUN_VARIABLE], lock.name, file=file)

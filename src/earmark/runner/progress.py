@@ -1,6 +1,7 @@
 """Snakemake's log records, turned into a progress bar and the real cause of a failure."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -8,15 +9,13 @@ from typing import Self
 
 from earmark.messages import ProgressBar
 
-_NO_TARGET = "That is no experiment or target. Check its name in the config."
-
 
 class JobProgress(logging.Filter):
     """Watches records as a filter, because Snakemake replaces its logger's handlers."""
 
-    def __init__(self, folder: Path, shown: bool = True) -> None:
+    def __init__(self, folder: Path, targets: Sequence[str] = (), shown: bool = True) -> None:
         super().__init__()
-        self._folder = folder
+        self._folder, self._targets = folder, targets
         self._bar = ProgressBar("Jobs", shown=shown)
         self._started = False
         self._job_errors: list[str] = []
@@ -48,7 +47,11 @@ class JobProgress(logging.Filter):
             for job in details.get("job_error_info", [details]):
                 self._job_errors += self._logged_errors(job["log"])
         elif details.get("exception") == "MissingRuleException":
-            self._other_errors += [record.getMessage().strip(), _NO_TARGET]
+            self._other_errors += [
+                f"'{target}' is no experiment or target. Check its name in the config."
+                for target in self._targets
+                if target in record.getMessage().split()
+            ] or [record.getMessage().strip()]
         elif record.levelno >= logging.ERROR:
             self._other_errors.append(record.getMessage().strip())
 
