@@ -22,7 +22,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakemake --lint
 
-# OLD=DIR and DAS=DIR name virtual environments that hold 0.1.0 and DAS 1, to compare with.
+# OLD=DIR and DAS=DIR name virtual environments that hold an older earmark and DAS 1, to compare with.
 bench: $(INSTALLED)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint envs/requirements.txt --group bench
 	$(BIN)/python benchmarks/run.py $(if $(AUDIO),"$(AUDIO)")

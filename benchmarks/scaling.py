@@ -1,10 +1,11 @@
-"""Time two cores against one, and this version against 0.1.0. Needs Linux and a quiet machine."""
+"""Time two cores against one, and this version against an older one. Needs a quiet Linux."""
 
 import argparse
 import os
 import sys
 import tempfile
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 from run import EARMARK, HERE, script, show, timed
@@ -21,43 +22,39 @@ def on_cores(count, *command, repeats=1):
         os.sched_setaffinity(0, allowed)
 
 
-def two_against_one(work, *arguments, repeats=1):
+def compare_cores(old, work, *arguments, repeats=1):
     one, two = (on_cores(count, *EARMARK, *arguments, repeats=repeats) for count in (1, 2))
     if one.output != two.output:
         sys.exit(f"{work}: the output on two cores differs from that on one.")
     show(f"{work}, two cores", two, "one core", one)
-    return one
-
-
-def descriptor(*python):
-    timing = on_cores(1, *python, HERE / "workload.py", "time_descriptor")
-    return timing._replace(seconds=float(timing.output))
+    if old:  # without -E, PYTHONPATH could lead it to this version
+        theirs = on_cores(2, old / "bin/python", "-E", "-m", "earmark", *arguments, repeats=repeats)
+        show(f"{work}, two cores", two, "the older version", theirs)
 
 
 def compare(options):
     script("workload.py", "write", options.hours, options.files, options.audio or "")
     model, train = options.model or "model", ("train", "clips", "-o", "model")
+    two_against_one = partial(compare_cores, options.old)
     if options.train:
-        one, two = (on_cores(count, *EARMARK, *train) for count in (1, 2))
-        show("`train`, two cores", two, "one core", one)
+        two_against_one("`train`", *train)
     elif not options.model:
         timed(*EARMARK, *train, "--effort", EFFORT)
 
     long, short = f"{options.hours:g} h", f"{options.files:,} files"
-    searched = two_against_one(f"`detect` on {long}", "detect", model, "long.wav", repeats=2)
+    two_against_one(f"`detect` on {long}", "detect", model, "long.wav", repeats=2)
     two_against_one(f"`detect` on {short}", "detect", model, "short")
     two_against_one(f"`predict` on {short}", "predict", model, "short")
     two_against_one(f"`evaluate` on {long}", "evaluate", model, "long.csv", "--annotated")
     two_against_one(f"`evaluate` on {short}", "evaluate", model, "short.csv", "--annotated")
     two_against_one(f"`evaluate` on {short} as clips", "evaluate", model, "short.csv")
 
-    if options.old:
-        old = options.old / "bin/python", "-E"  # PYTHONPATH could lead it to this version
-        timed(*old, "-m", "earmark", "train", "clips", "-o", "old")
-        theirs = on_cores(1, *old, "-m", "earmark", "detect", "old", "long.wav", repeats=2)
-        show(f"`detect` on {long}, one core", searched, "0.1.0", theirs)
-        work = "The `robust` descriptor with its augmentation"
-        show(work, descriptor(sys.executable), "0.1.0", descriptor(*old))
+    folded, plain = (
+        on_cores(1, sys.executable, HERE / "workload.py", "time_augmentation", fft)
+        for fft in ("folded", "plain")
+    )
+    folded, plain = (one._replace(seconds=float(one.output)) for one in (folded, plain))
+    show("Augmentation", folded, "the same with one long FFT of scipy's", plain)
 
 
 def main():
@@ -66,7 +63,7 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("audio", nargs="?", type=path, help="folder of the public recordings")
-    parser.add_argument("--old", type=path, help="a virtual environment that holds 0.1.0")
+    parser.add_argument("--old", type=path, help="an environment with an older earmark")
     parser.add_argument("--model", type=path, help="a scream model, in place of a quick one")
     parser.add_argument("--train", action="store_true", help="time `train` too, which is slow")
     parser.add_argument("--hours", type=float, default=1, help="length of the long recording")

@@ -72,23 +72,27 @@ def synthetic_sounds():
     return [(file.parent.name, read_whole(file)) for file in files], generate_noise("babble", 0)
 
 
-def time_descriptor():
-    """Prints the seconds that an augmented copy of each clip takes to make and to describe."""
-    from stages import FRONT_END, best_of_three
+def time_augmentation(kind):
+    """Prints the seconds that an augmented copy of each clip takes."""
+    from scipy import fft
+    from stages import best_of_three
 
-    try:
-        from earmark.scenes.augment import augment
-    except ImportError:  # 0.1.0
-        from earmark.conditions.augment import augment
+    from earmark.features.fourier import FoldedFFT
+    from earmark.scenes.augment import augment
 
+    if kind == "plain":
+        FoldedFFT.__init__ = lambda self, n: setattr(self, "size", fft.next_fast_len(n, real=True))
+        FoldedFFT.forward = lambda self, signal: fft.rfft(np.float32(signal), self.size)
+        FoldedFFT.inverse = lambda self, spectrum: fft.irfft(spectrum, self.size)
+        FoldedFFT.fold = lambda self, gains: np.float32(gains)
     clips = [soundfile.read(file, dtype="float32")[0] for file in sorted(Path().glob("clips/*/*"))]
 
-    def describe_copies():
+    def copies():
         rng = np.random.default_rng(0)
         for clip in clips:
-            FRONT_END.extract("descriptor", augment(clip, [], rng)[0])
+            augment(clip, [], rng)
 
-    print(best_of_three(describe_copies))
+    print(best_of_three(copies))
 
 
 if __name__ == "__main__":

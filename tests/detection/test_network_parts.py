@@ -11,7 +11,7 @@ from earmark.detection.network.architecture import DELAY, StreamingNetwork, forw
 from earmark.detection.network.peaks import PeakPicker
 from earmark.detection.network.proposals import FrameNetwork, Proposer
 from earmark.detection.network.timing import Timing, core_of
-from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, mel_bank
+from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, network_bank
 from earmark.parallel import ONE_CORE, all_cores
 
 TIMING = Timing(256, 0.0, [1, 5], [0.5, 1.0], 10.0)
@@ -25,7 +25,7 @@ def random_weights(outputs=4):
 
 
 def test_band_powers_match_librosa():
-    powers = BandMeter(mel_bank(), 256).measure(AUDIO[: 20 * STEP])[0].reshape(-1, BANDS)
+    powers = BandMeter(network_bank(), 256).measure(AUDIO[: 20 * STEP])[0].reshape(-1, BANDS)
     bank = {"n_mels": BANDS, "fmin": 50, "fmax": 7800, "htk": True, "norm": 1}
     expected = librosa.feature.melspectrogram(
         y=AUDIO[: 20 * STEP], sr=made.RATE, n_fft=512, hop_length=256, pad_mode="reflect", **bank
@@ -35,7 +35,8 @@ def test_band_powers_match_librosa():
 
 def test_levels_do_not_depend_on_gain():
     loud, quiet = (
-        levels(*BandMeter(mel_bank(), 128).measure(gain * AUDIO[: 40 * STEP])) for gain in (1, 0.2)
+        levels(*BandMeter(network_bank(), 128).measure(gain * AUDIO[: 40 * STEP]))
+        for gain in (1, 0.2)
     )
     np.testing.assert_allclose(loud, quiet, atol=0.01)
 
@@ -68,7 +69,7 @@ def test_an_output_hears_the_frame_that_it_describes_and_none_that_is_still_to_c
 @given(st.lists(st.integers(0, len(AUDIO)), max_size=60))
 def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
     def found(blocks):
-        heard = Proposer(FrameNetwork(mel_bank(), random_weights(), TIMING)).search(blocks)
+        heard = Proposer(FrameNetwork(network_bank(), random_weights(), TIMING)).search(blocks)
         heard = [one for one in heard if isinstance(one, tuple)]
         return [(*one[:3], one.activities.tobytes(), one.signal.tobytes()) for one in heard]
 
@@ -82,7 +83,7 @@ def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatc
     # Rising, so that each floor is the oldest step in memory.
     audio = made.noise(30)[: 200 * STEP] * np.geomspace(1, 1e8, 200 * STEP, dtype=np.float32)
     runs = list(enumerate(np.split(audio, STEP * np.array([1, 30, 70, 75, 139, 141, 142]))))
-    network = proposals.Logits(mel_bank(), random_weights(), hop)
+    network = proposals.Logits(network_bank(), random_weights(), hop)
     with all_cores() as cores:
         found = [(tag, one.tobytes()) for tag, one in network.of(runs, cores)]
         # In here, since the block also keeps BLAS to one thread, as the commands do.
@@ -94,7 +95,7 @@ def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatc
 def test_proposals_lie_within_a_stream_of_any_length(length):
     weights = random_weights()
     weights[-1] += 30
-    found = FrameNetwork(mel_bank(), weights, TIMING).propose(AUDIO[:length])
+    found = FrameNetwork(network_bank(), weights, TIMING).propose(AUDIO[:length])
     assert [one[:2] for one in found] == [pytest.approx((0, length / made.RATE), abs=1e-4)] * 2
 
 

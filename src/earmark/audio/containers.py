@@ -41,7 +41,7 @@ _MAX_FILLED_SECONDS = 12 * 3600
 
 def decode(file: Window, to_the_end: bool = False) -> Decoded:
     """All the audio that can be had. `to_the_end` overrides a WAV's length field."""
-    file.seek(0)
+    file = _past_tag(file)
     try:
         with _open(file, **{"ignore_length": "1"} if to_the_end else {}) as container:
             if not container.streams.audio or not container.streams.audio[0].codec_context:
@@ -49,6 +49,14 @@ def decode(file: Window, to_the_end: bool = False) -> Decoded:
             yield from _packed(_Track(container, file).timed())
     except av.FFmpegError:
         raise EarmarkError(_NOT_AUDIO) from None
+
+
+def _past_tag(file: Window) -> Window:
+    """FFmpeg would trim an MP3 by iTunes' tag, which libsndfile and so many tools do not."""
+    head, start = file.at(0, 10), 0
+    if head.startswith(b"ID3"):
+        start = 10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:]))
+    return file.part(min(start, file.size), file.size)
 
 
 def starts_with_frames(head: bytes) -> bool:
@@ -199,10 +207,7 @@ class _Track:
         if self._kind in _NO_STATED_LENGTH:
             return 0.0
         if self._kind == "mp3":
-            head, start = self._file.at(0, 10), 0
-            if head.startswith(b"ID3"):
-                start = 10 + sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:]))
-            count = re.search(rb"(?s)(?:Xing|Info)\0\0\0.(....)", self._file.at(start, 64))
+            count = re.search(rb"(?s)(?:Xing|Info)\0\0\0.(....)", self._file.at(0, 64))
             rate = self._stream.codec_context.sample_rate
             return (
                 int.from_bytes(count[1]) * (1152 if rate > 24_000 else 576) / rate if count else 0

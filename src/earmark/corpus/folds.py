@@ -73,22 +73,6 @@ def held_out_groups(
     return held
 
 
-def greedy_held_out_mask(
-    labels: Array, groups: Array, fraction: float, rng: np.random.Generator
-) -> Array:
-    """Whether each clip is held out: `fraction` of each class if possible, and never all of one."""
-    names, counts = _class_counts(labels, groups)
-    totals = counts.sum(axis=0)
-    held_counts, held = np.zeros_like(totals), np.zeros(len(names), bool)
-    for group in rng.permutation(len(names)):
-        present = counts[group] > 0
-        needed = (held_counts < fraction * totals)[present].any()
-        if needed and (held_counts + counts[group] < totals)[present].all():
-            held[group] = True
-            held_counts += counts[group]
-    return np.isin(groups, names[held])
-
-
 def _class_counts(labels: Array, groups: Array) -> tuple[Array, Array]:
     """The groups' names, and how many clips they hold, shaped (groups, classes)."""
     names, rows = np.unique(groups, return_inverse=True)

@@ -1,13 +1,11 @@
 """Mel band powers, their running floor, and the levels that the frame network hears."""
 
-from functools import cache
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-lazy from librosa.filters import mel
 lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.features.foreground import band_means
 
 BANDS = 64
 LEVELS = 3  # of each band
@@ -23,12 +21,9 @@ _SILENT_POWER = 3e-8  # a band of a signal that moves by about one 16-bit step
 _WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 
 
-@cache
-def mel_bank() -> Array:
-    """Shaped (bins, BANDS). A model stores it, so that detection need not wait for librosa."""
-    bank = mel(sr=SAMPLE_RATE, n_fft=FRAME, n_mels=BANDS, fmin=50, fmax=7800, htk=True, norm=None)
-    bank = np.ascontiguousarray(bank.T)
-    return np.asarray(bank / bank.sum(axis=0))
+def network_bank() -> Array:
+    """Shaped (bins, BANDS). A model stores it."""
+    return band_means(FRAME, BANDS, 50.0, 7800.0)
 
 
 class BandMeter:

@@ -9,7 +9,7 @@ lazy from scipy.ndimage import median_filter
 from earmark.arrays import Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.features.spectra import magnitudes, mel_filters
-from earmark.scenes.noise import Noise
+from earmark.scenes.noise import Noise, spliced
 
 _FRAME = 256
 _FRAMES_PER_SEGMENT = 16
@@ -93,9 +93,6 @@ def _nearest(distances: Array, fraction: float, allowed: Array) -> Array:
 
 
 def _splice(segments: Array) -> Signal:
-    """Join into a loop with equal-power fades, since a click would pass for an event."""
-    rise = np.sin(np.linspace(0, np.pi / 2, _FADE))
-    joined = segments[:, :-_FADE].copy()
-    tails = np.roll(segments[:, -_FADE:], 1, axis=0)
-    joined[:, :_FADE] = joined[:, :_FADE] * rise + tails * rise[::-1]
-    return at_standard_level(joined.ravel())
+    """Join into a loop, whose end leads into its start."""
+    joined = spliced([segments[-1], *segments], _FADE)
+    return at_standard_level(joined[_SEGMENT - _FADE : -_FADE])

@@ -10,7 +10,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.detection.network.architecture import HOPS_A_FRAME
 from earmark.detection.network.timing import core_of
-from earmark.features.bands import BANDS, STEP, BandMeter, levels, mel_bank
+from earmark.features.bands import BANDS, STEP, BandMeter, levels, network_bank
 from earmark.scenes.mixing import Scene
 
 _CROPS, _CROP_HOPS = 8, 256
@@ -33,7 +33,7 @@ class Example(NamedTuple):
 
 def example_of(scene: Scene, classes: Sequence[str], hop: int) -> Example:
     signal = np.pad(scene.signal.astype(np.float32), (0, -len(scene.signal) % STEP), "reflect")
-    powers, floors, peaks = BandMeter(mel_bank(), hop).measure(signal)
+    powers, floors, peaks = BandMeter(network_bank(), hop).measure(signal)
     powers = powers.reshape(-1, BANDS)
     targets, weights = np.zeros((len(powers), 2 * len(classes)), bool), np.ones(len(powers))
 

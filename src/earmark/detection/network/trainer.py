@@ -17,7 +17,7 @@ from earmark.detection.network.proposals import FrameNetwork
 from earmark.detection.network.sides import Side, Sources
 from earmark.detection.network.timing import Timing
 from earmark.detection.network.validation import HeldOut
-from earmark.features.bands import LEVELS, mel_bank
+from earmark.features.bands import LEVELS, network_bank
 from earmark.methods.robust.regression import TwoRegressions
 from earmark.parallel import process_map
 from earmark.seeds import generator
@@ -56,7 +56,7 @@ class Trainer:
             self._sources.held,
             self._sources.everything,
         )
-        bank = mel_bank()
+        bank = network_bank()
         progress(0, _STAGES)
         batches = self._batches(training, "training", _NETWORK_SCENES)
         progress(1, _STAGES)

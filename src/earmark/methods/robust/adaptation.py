@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import around_peak
-from earmark.corpus.folds import greedy_held_out_mask
+from earmark.corpus.folds import held_out_groups
 from earmark.methods.dataset import Dataset
 from earmark.methods.robust.regression import TwoRegressions
 from earmark.scenes.background import Background, learn_background
@@ -19,7 +19,7 @@ _LONGEST = 10 * SAMPLE_RATE  # of any one signal, the part around its peak is us
 _MIXES = 320
 _MAX_MIXES_PER_CLIP = 4
 _SNR_DB = (-4.0, 8.0)
-_HELD_OUT_FRACTION = 1 / 3
+_HELD_ONE_IN = 3
 _REHEARSAL_ROWS = 320  # earlier training rows, so that other noises are not forgotten
 _RIDGE = 0.5
 _CONFIDENT_MARGIN = 0.8  # between the two highest scores; a certain clip has about 2
@@ -62,7 +62,7 @@ def adapt_robust(
     """
     rng = generator(system.seed, "adaptation")
     targets = np.searchsorted(system.classes_, labelled.labels)
-    held = greedy_held_out_mask(targets, labelled.groups, _HELD_OUT_FRACTION, rng)
+    held = np.isin(labelled.groups, held_out_groups(targets, labelled.groups, _HELD_ONE_IN, rng))
     rows = _rows_to_mix(targets, rng)
     mix_targets, held_mixes = targets[rows], held[rows]
     if len(np.unique(mix_targets[held_mixes])) < 2 or held_mixes.all():
