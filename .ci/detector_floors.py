@@ -18,7 +18,7 @@ from earmark.features.envelope import sounding_spans
 from earmark.seeds import generator
 
 EFFORT, SNR_DB, SLOT_SECONDS = 0.2, 5, 8
-FLOORS = {"jaw": {"f1": 0.7}, "screams over speech": {"found": 0.5, "precision": 0.6}}
+FLOORS = {"jaw": {"f1": 0.7}, "screams over speech": {"found": 0.65, "precision": 0.65}}
 LISTS = Path(__file__).parents[1] / "configs/lists"
 
 

@@ -25,7 +25,10 @@ lazy from earmark.storage.csv_files import as_csv
 CORPUS_HELP = "Class folders, recordings with label files, or a CSV of path and label."
 Corpus = Annotated[str, Argument(help=CORPUS_HELP)]
 AllEvents = Annotated[
-    bool, Option("--annotated", help="The list names every event in its recordings.")
+    bool, Option("--annotated", help="Every event in the recordings is labelled.")
+]
+AsClips = Annotated[
+    bool, Option("--as-clips", help="The folder holds clips, and its text files are no labels.")
 ]
 Model = Annotated[str, Argument(help="A file made by `earmark train`.")]
 Paths = Annotated[list[str], Argument(help="Recordings or folders; - reads stdin.")]
@@ -79,11 +82,18 @@ def init(
     rooms: Annotated[str | None, Option(help="Room responses: a file, a folder or a CSV.")] = None,
     groups: Groups = None,
     annotated: AllEvents = False,
+    as_clips: AsClips = False,
     public: Annotated[bool, Option("--public", help="Write the public study instead.")] = False,
 ) -> None:
     """Write a config.yaml that studies your recordings."""
     config = earmark.init(
-        corpus, noise=noise, rooms=rooms, groups=groups, annotated=annotated, public=public
+        corpus,
+        noise=noise,
+        rooms=rooms,
+        groups=groups,
+        annotated=annotated,
+        as_clips=as_clips,
+        public=public,
     )
     say(f"Wrote {config}. Start the study with: earmark run")
 
@@ -93,10 +103,13 @@ def check(
     corpus: Corpus,
     groups: Groups = None,
     annotated: AllEvents = False,
+    as_clips: AsClips = False,
     config: Annotated[str | None, Option(help="Take CORPUS as a name in this config.")] = None,
 ) -> None:
     """Audit a corpus before anything is trained."""
-    audit = earmark.check(corpus, groups=groups, annotated=annotated, config=config)
+    audit = earmark.check(
+        corpus, groups=groups, annotated=annotated, as_clips=as_clips, config=config
+    )
     printing.print_audit(audit)
     sys.stdout.flush()
     raise_all(audit.problems)
@@ -107,6 +120,7 @@ def train(
     corpus: Annotated[list[str], Argument(help=f"{CORPUS_HELP} Several train together.")],
     output: Output,
     annotated: AllEvents = False,
+    as_clips: AsClips = False,
     method: Annotated[str, Option(help="robust, pretrained, sep or asst.")] = "robust",
     finder: Annotated[
         str | None, Option(help="How detect finds events: network (robust's default) or energy.")
@@ -127,6 +141,7 @@ def train(
         finder=finder,
         effort=effort,
         annotated=annotated,
+        as_clips=as_clips,
         noise=noise,
         groups=groups,
         background=background,
@@ -213,11 +228,14 @@ def detect(
     )
     with stop.on_signals(), closing(events):
         try:
-            printing.print_events(events, style, clock)
+            printing.print_events(events, style, clock, channel)
         except BrokenPipeError:
             # The page is still wanted if `head` has seen enough, and Ctrl-C ends our reader too.
             _reader_left(carry_on=bool(report or stop.requested))
-            printing.print_events(events, style, clock)
+            printing.print_events(events, style, clock, channel)
+    if stop.cut_short:
+        sys.stdout.flush()
+        raise typer.Exit(128 + stop.signal)
     errors.finish()
 
 
@@ -226,6 +244,7 @@ def evaluate(
     model: Model,
     corpus: Corpus,
     annotated: AllEvents = False,
+    as_clips: AsClips = False,
     mistakes: Annotated[
         str | None, Option(help="Write misses and false alarms to this CSV.")
     ] = None,
@@ -237,6 +256,7 @@ def evaluate(
         model,
         corpus,
         annotated=annotated,
+        as_clips=as_clips,
         mistakes=mistakes,
         merge_gap=merge_gap,
         progress=True,

@@ -6,7 +6,7 @@ nothing in the stream.
 """
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
@@ -86,6 +86,7 @@ class Search:
                 if isinstance(source, EarmarkError):
                     yield source
                 elif stop.requested and not source.live:
+                    stop.cut_short = True
                     yield EarmarkError(
                         f"stopped before {source.title}. Search it, and those after it, again."
                     )
@@ -98,7 +99,9 @@ class Search:
             self.model.probabilities([self.model.features(np.ones(SAMPLE_RATE, np.float32))])
         for one in source.read(self.channel, stop):
             yield from (
-                [one] if isinstance(one, EarmarkError) else self._found(source, one, one, cores)
+                [one]
+                if isinstance(one, EarmarkError)
+                else self._found(source, one, one.until_stall, cores)
             )
 
     def _if_short(self, source: Source | EarmarkError) -> list[Finding] | None:
@@ -111,39 +114,51 @@ class Search:
             blocks = list(islice(regroup(one, _SHORT_SAMPLES), 1))
             if sum(map(len, blocks)) == _SHORT_SAMPLES:
                 return None
-            found += self._found(source, one, blocks, ONE_CORE)
+            found += self._found(source, one, blocks.copy, ONE_CORE)
         return found
 
     def _found(
-        self, source: Source, reader: RecordingReader, blocks: Iterable[Signal], cores: Cores
+        self,
+        source: Source,
+        reader: RecordingReader,
+        blocks: Callable[[], Iterable[Signal]],
+        cores: Cores,
     ) -> Iterator[Finding]:
-        clock = self._clock(source)
+        """`blocks` gives the audio up to its end or a stall, which then ends every event too."""
+        clock = self._clock(source, reader)
         yield Began(source.name, source.title, source.file, clock.start)
+
+        unsent, origin = _Unsent(), 0.0
 
         def placed(event: Event) -> Event:
             return replace(event, path=source.name, time=clock.at(event.onset))
 
-        bouts, unsent = _Bouts(self.merge_gap), _Unsent()
-        blocks = clock.tap(unsent.tap(blocks) if self.with_sound else blocks)
-        for one in self.model.finder.search(self.model, blocks, cores):
-            if not isinstance(one, Event):
-                yield from unsent.until(one)
-                yield from map(placed, bouts.ended_before(one))
-                continue
-            yield from unsent.until(one.offset)
-            yield Candidate(placed(one), margin := one.score - self.model.threshold(one.label))
-            if margin >= 0:
-                yield from map(placed, bouts.add(one))
-        yield from unsent.until(np.inf)
-        yield from map(placed, bouts.ended_before(np.inf))
+        while True:
+            bouts = _Bouts(self.merge_gap)
+            audio = clock.tap(unsent.tap(blocks()) if self.with_sound else blocks())
+            for one in self.model.finder.search(self.model, audio, cores):
+                if not isinstance(one, Event):
+                    yield from unsent.until(origin + one)
+                    yield from map(placed, bouts.ended_before(origin + one))
+                    continue
+                one = replace(one, onset=origin + one.onset, offset=origin + one.offset)
+                yield from unsent.until(one.offset)
+                yield Candidate(placed(one), margin := one.score - self.model.threshold(one.label))
+                if margin >= 0:
+                    yield from map(placed, bouts.add(one))
+            yield from map(placed, bouts.ended_before(np.inf))
+            if not reader.stalled:
+                break
+            origin = reader.seconds
+        yield from unsent.rest()
         yield Ended(clock.start, reader.seconds, reader.usable_seconds, reader.dropouts)
         if self.needs_clock and reader.seconds and not clock.start:
             remedy = "so its events have no time of day. Give its start with --start."
             yield EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}")
 
-    def _clock(self, source: Source) -> Clock:
+    def _clock(self, source: Source, reader: RecordingReader) -> Clock:
         if self.start is None and source.live:
-            return LiveClock()
+            return LiveClock(self.needs_clock, lambda: reader.stalled)
         return Clock(self.start or (recorder_stamp(source.file) if source.file else None))
 
 
@@ -165,8 +180,9 @@ class _Unsent:
             *whole, self._rest = np.split(joined, range(_SOUND, len(joined), _SOUND))
             self._seconds += whole
             yield block
-        if len(self._rest):
-            self._seconds.append(self._rest)
+
+    def rest(self) -> Iterator[Sound]:
+        return map(Sound, filter(len, [*self._seconds, self._rest]))
 
     def until(self, seconds: float) -> Iterator[Sound]:
         while self._seconds and self._sent + 1 < seconds:

@@ -1,6 +1,7 @@
 """`earmark detect` on recordings and streams that do not end well."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -76,3 +77,55 @@ def test_a_folder_that_cannot_be_written_is_named_and_costs_no_event(model_file,
     (tmp_path / "out").touch()
     assert len(list(events)) == 2
     assert ["was not saved" in str(error) for error in errors] == [True, True]
+
+
+def test_an_interrupted_search_of_files_has_a_status_of_its_own(model_file, tmp_path):
+    file = made.write(tmp_path / "a.wav", SCENE)
+    command = [*made.EARMARK, "detect", model_file, *[file] * 2000]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline(), process.stdout.readline()
+        process.terminate()
+        assert b"stopped" in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_sigterm_to_train_leaves_no_scratch_file(corpus, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [*made.EARMARK, "train", corpus, "-o", tmp_path / "model"]
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if line.startswith(b"Features"))
+        process.terminate()
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert (process.returncode, list(scratch.iterdir())) == (128 + signal.SIGTERM, [])
+
+
+@pytest.mark.parametrize("samples", range(40_000, 40_576, 97))
+def test_a_whole_telephone_mp3_is_whole(model_file, tmp_path, samples):
+    file = made.write(tmp_path / "a.mp3", made.noise(3, 0.05)[:samples], 8000)
+    assert len(earmark.predict(model_file, file)) == 1
+
+
+def test_arrays_that_could_mean_two_things_are_refused(model_file):
+    chunks = np.split(SCENE, 120)
+    with pytest.raises(EarmarkError, match="chunks of one"):
+        list(earmark.detect(model_file, iter(chunks)))
+    with pytest.raises(EarmarkError, match="clips or channels"):
+        earmark.predict(model_file, np.stack(chunks[:5]))
+    assert len(earmark.predict(model_file, iter(chunks[:5]))) == 5
+    assert set(earmark.__all__) <= set(dir(earmark))
+
+
+def test_a_background_class_that_the_network_cannot_report_is_not_brought_back(model_file):
+    network = earmark.Model.load(made.CHECKOUT / "tests/fixtures/format2-network.earmark")
+    network.finder.classes[0], network.background = "gone", network.finder.classes[:1]
+    with pytest.raises(EarmarkError, match="never learned"):
+        earmark.detect(network, SCENE, background=[""])
+    energy = earmark.Model.load(model_file).with_background("hum")
+    assert len(list(earmark.detect(energy, SCENE, background=[""]))) == 2
+
+
+def test_a_raven_table_names_the_channel(model_file, tmp_path):
+    file = made.write(tmp_path / "a.wav", np.c_[made.noise(12), SCENE])
+    table = made.earmark("detect", model_file, file, "--format", "raven", "--channel", 2).stdout
+    assert [line.split("\t")[2] for line in table.splitlines()] == ["Channel", "2", "2"]

@@ -67,6 +67,19 @@ def test_evaluate_scores_what_is_intact_and_names_the_rest(detector, later):
     assert "day9.wav" in str(faults[0])
 
 
+def test_a_detection_that_holds_a_point_label_is_no_false_alarm(detector, later):
+    (later / "day9.txt").write_text("".join(f"{at}\t{at}\thum\n" for at in (1.01, 3.59, 5.3)))
+    assert earmark.evaluate(detector, later).mistakes["onset"].round().tolist() == [7]
+
+
+def test_labels_that_are_the_models_own_output_are_named(detector, later):
+    track = made.earmark("detect", detector, later / "day9.wav", "--format", "audacity").stdout
+    (later / "day9.txt").write_text(track)
+    done = made.earmark("evaluate", detector, later)
+    assert "are this model's own detections" in done.stderr
+    assert f"as 1 annotated recording, labelled by {later}/day9.txt" in done.stderr
+
+
 def test_a_list_is_clips_unless_it_is_called_annotated(detector, later):
     (later / "list.csv").write_text(
         "path,label,start,end\nday9.wav,hum,1,1.6\nday9.wav,hum,3,3.6\n"

@@ -30,7 +30,12 @@ TRACKS = {
         for view in ("Waveform", "Spectrogram")
     ),
     "own names": "start\tend\tAnnotation\tCall type\n0.5\t1.25\t\tdog bark\n1\t2\t\t007\n",
-    "detect": "path,onset,offset,label,score\na.wav,0.5,1.25,dog bark,0.9\na.wav,1,2,007,0.8\n",
+    "das": "name,start_seconds,stop_seconds,channel\ndog bark,0.5,1.25,-1\ncat,,,\n"
+    "007,1,2,-1\nowl,nan,nan,\n",
+    "few-shot": "Audiofilename,Starttime,Endtime,dog bark,007\n"
+    "a.wav,0.5,1.25,POS,UNK\na.wav,1,2,NEG,POS\n",
+    "measurements": "Begin Time (s)\tEnd Time (s)\tEnergy (dB)\tPeak\tCall\n"
+    "0.5\t1.25\t-Infinity\t1.2e-05\tdog bark\n1\t2\tNaN\t3\t007\n",
 }
 
 
@@ -51,11 +56,20 @@ def test_label_files_of_every_kind_agree(folder, track):
 
 
 @pytest.mark.parametrize(
-    "place", ["audio/a.Table.1.selections.txt", "audio/a.wav.csv", "ann/a.ann"]
+    "place",
+    [
+        "audio/a.Table.1.selections.txt",
+        "audio/a.wav.csv",
+        "audio/a_labels.txt",
+        "ann/a.ann",
+        "Labels/a.txt",
+        "audio/annotations/a.txt",
+        "labels/audio/a.txt",
+    ],
 )
 @pytest.mark.parametrize("named", [".", "audio", "audio/a.wav"])
-def test_label_files_lie_beside_their_audio_or_in_a_sibling_folder(folder, place, named):
-    (folder.parent / place).parent.mkdir(exist_ok=True)
+def test_label_files_lie_beside_their_audio_or_in_a_folder_of_labels(folder, place, named):
+    (folder.parent / place).parent.mkdir(parents=True, exist_ok=True)
     (folder.parent / place).write_text(AUDACITY)
     assert listed(folder.parent / named) == EVENTS
 
@@ -81,6 +95,15 @@ def test_a_recording_may_have_no_events_but_not_no_label_file(folder, nothing):
         ("n/a\t1\tclick\n" + AUDACITY, "line 1: start is 'n/a'"),
         ("b.wav\t1\t2\tx\nc.wav\t1\t2\tx\n", r"but not a\.wav"),
         ("0,5,1,25,dog\n", "line 1: commas part both"),
+        ("calls\t\t0.5\t1.25\t0.75\tdog\n", "line 1: its layout is not one"),
+        ("calls\t\t0.5\t1.25\tdog\n", "it names 'calls'"),
+        ("dog\t0.5\t1.25\n", "it names 'dog'"),
+        ("1\t0.5\t1.25\tdog\n", "line 1: its layout is not one"),
+        ("1 1.5 2.25 dog bark\n", "line 1: its layout is not one"),
+        ("1\t2\t3\n2\t4\t5\n", "the label would be '3'"),
+        ("0.5\t1.25\t0.75\n", "the label would be '0.75'"),
+        ("0.5\t1.5\t1\n2\t3\t1\n", "the label would be '1'"),
+        ("start,end,label\n1,2,dog\n,,cat\n", "line 3: the label has no times"),
     ],
 )
 def test_faulty_label_files_name_the_line(folder, tmp_path, track, message):
@@ -193,3 +216,44 @@ def test_one_recording_is_cut_into_blocks_that_add_up_to_it(tmp_path):
             clip.label == "event"
         )
     assert "contiguous blocks" in " ".join(earmark.check(file.parent).warnings)
+
+
+def test_tuts_tracks_may_name_their_source(folder):
+    (folder / "a.ann").write_text("audio/a.wav\tpark\t0.5\t1.25\tdog bark\tmixture\ta\n")
+    assert listed(folder) == EVENTS[:1]
+
+
+def test_numbers_are_classes_only_where_the_layout_says_so(folder):
+    (folder / "a.txt").write_text("0.5\t1.25\t2\n1\t2\t1\n")
+    assert [row[1] for row in listed(folder)] == ["2", "1"]
+    (folder / "a.txt").write_text("start,end,Call type\n0.5,1.25,2\n1,2,1\n")
+    assert [row[1] for row in listed(folder)] == ["event", "event"]
+    assert "'Call type' holds only numbers" in " ".join(earmark.check(folder).warnings)
+
+
+def test_in_the_few_shot_layout_unknown_is_unsure_and_negative_is_nothing(folder):
+    rows = "a.wav,0.5,1,POS\na.wav,1.5,2,UNK\na.wav,2.5,2.8,NEG\n"
+    (folder / "a.csv").write_text(f"Audiofilename,Starttime,Endtime,Q\n{rows}")
+    for found in listed(folder), listed(folder / "a.csv", annotated=True):
+        assert [row[1:] for row in found if row[1]] == [("Q", 0.5, 1), ("?", 1.5, 2)]
+
+
+def test_a_cut_and_a_dead_microphone_are_named_and_the_rest_is_used(tmp_path, capsys):
+    days = made.annotated_folder(tmp_path / "days", count=2)
+    cut, dead = days / "day0.wav", days / "day1.wav"
+    cut.write_bytes(cut.read_bytes()[: round(7.3 * 2 * made.RATE)])
+    made.write(dead, np.r_[made.soundfile.read(dead)[0], np.zeros(200 * made.RATE)])
+    manifest, recordings = ingest(CorpusSource(str(days)).entries(), tmp_path / "a.npy", None, 0)
+    said = capsys.readouterr().err
+    assert "day0.wav: truncated" in said
+    assert "day1.wav: a dead or stuck microphone from 9.00" in said
+    assert sum(label != "background" for label in manifest.labels) == 7
+    unsure = [b - a for one in recordings for a, b, _ in one.unsure]
+    assert sorted(unsure) == pytest.approx([0.3, 200], abs=0.01)
+    assert earmark.check(days).problems == []
+
+
+def test_check_passes_one_class_as_train_does(tmp_path):
+    made.class_folders(tmp_path, ["hum"], 3)
+    done = made.earmark("check", tmp_path / "hum")
+    assert "as clips of one class, 'hum'" in done.stdout.splitlines()[0]

@@ -43,6 +43,34 @@ def test_the_latest_verdict_on_a_sound_stands_in_any_order_of_files(night, tmp_p
     assert spans(*rounds) == spans(*rounds[::-1]) == [(1.05, "background"), (5, "tap"), (7, "tap")]
 
 
+@pytest.mark.parametrize(
+    ("rewritten", "is_clear"),
+    [
+        *(
+            (one, True)
+            for one in ("2027-01-06 10:00:00+00:00", "06/01/2027 10:00", "1/6/27 10:00 AM")
+        ),
+        *((one, False) for one in ("2027-01-05", "46393.42", "00:00.0", "")),
+    ],
+)
+def test_a_rewritten_time_still_counts_or_else_the_order_of_the_lists(
+    night, tmp_path, rewritten, is_clear
+):
+    rounds = (
+        verdicts(tmp_path / "1.csv", night, "1,1.6,tap,wrong,,,2027-01-05T10:00:00.000Z"),
+        verdicts(tmp_path / "2.csv", night, f"1,1.6,tap,right,,,{rewritten}"),
+    )
+    assert spans(*rounds) == [(1, "tap")]
+    assert spans(*rounds[::-1]) == [(1, "tap" if is_clear else "background")]
+
+
+def test_evaluate_scores_the_detector_on_the_judged_sounds_alone(model_file, night, tmp_path):
+    rows = ("1,1.3,knock,right", "3,3.3,knock,wrong", "8.2,8.6,knock,relabelled,hum")
+    scores = earmark.evaluate(model_file, verdicts(tmp_path / "v.csv", night, *rows)).scores
+    assert scores.iloc[-1, 1:5].tolist() == [2, 2, 0.5, 0.5]
+    assert scores["false_alarms_per_hour"].isna().all()
+
+
 def test_a_wrong_hit_on_top_of_a_real_event_is_no_background(night, tmp_path):
     rows = ("1,1.6,tap,right", "1,1.6,door,wrong", "3,3.6,tap,unsure", "3.5,4,door,wrong")
     assert spans(verdicts(tmp_path / "v.csv", night, *rows)) == [(1, "tap")]

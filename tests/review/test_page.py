@@ -118,7 +118,7 @@ def test_a_stream_can_be_trained_on_and_pages_keep_their_own_verdicts(model_file
     assert pressed(two) == []
     expect(one.locator("#progress")).to_contain_text("2 of 2")
     scores = earmark.evaluate(model_file, saved(one, tmp_path / "verdicts.csv")).scores
-    assert scores.iloc[-1][["clips", "recall"]].tolist() == [2, 1]
+    assert scores.iloc[-1][["events", "recall"]].tolist() == [2, 1]
 
 
 def test_a_full_page_counts_all_and_keeps_the_doubtful(model_file, tmp_path, visit, monkeypatch):

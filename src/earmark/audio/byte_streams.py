@@ -67,9 +67,13 @@ class Window(io.RawIOBase):
 class Lookahead:
     """A stream whose next bytes can be looked at before they are taken."""
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read, self._held, self._ended = read, b"", False
+    def __init__(self, read: Callable[[int], bytes], stalls: Callable[[], bool] = bool) -> None:
+        """`stalls` waits a while for more bytes, and says whether none came."""
+        self._read, self._stalls, self._held, self._ended = read, stalls, b"", False
         self.position = 0
+
+    def stalls_before(self, least: int) -> bool:
+        return len(self._held) < least and not self._ended and self._stalls()
 
     def arrived(self, least: int) -> bytes:
         """All that has come and is not taken. Waits for `least` bytes, or for the end."""

@@ -3,6 +3,7 @@
 A file's own dates are never used, since they change with copying.
 """
 
+import math
 import os
 import re
 import time
@@ -11,14 +12,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.errors import EarmarkError
 
-_WINDOW_SECONDS = 30  # over which a stream's pace and delay are judged
-_MIN_SECONDS = 0.25  # that show a pace
+_PACE_SECONDS = 0.5  # over which a stream's pace is judged
 _FASTEST_LIVE_PACE = 2
-_BACKLOG_SECONDS = 10  # that buffers may deliver at once
+_BACKLOG_SECONDS = 60  # that buffers may deliver at once
 
 # Year first and to the second, since any shorter form may as well be a serial number.
 _DATE = r"(?P<year>20\d\d)[-_.:/]?(?P<month>\d\d)[-_.:/]?(?P<day>\d\d)"
@@ -26,14 +29,18 @@ _TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"
 _ZONE = r"(?P<zone>Z|[+-]\d\d?(?::?\d\d)?)?"
 _WORD_END = r"(?![A-Za-z\d])"
 _HALF_DAY = rf"[-_.\s]?[AaPp]\.?[Mm]{_WORD_END}"  # may be a 12-hour clock's, or a site's initials
-_IN_NAME = re.compile(
-    rf"(?<!\d){_DATE}(?:[-_T$ ]| at )?{_TIME}(?!\d|{_HALF_DAY})(?P<zone>Z{_WORD_END})?"
+# After a minus, fewer digits or others than a zone's may as well be a serial number.
+_OFFSET = (
+    r"\+(?:0\d|1[0-4])(?::?(?:00|30|45))?|-(?:0[1-9]|1[0-2]):?00|-0[239]:?30|(?<=UTC)[+-]\d\d?"
 )
+_NAMED_ZONE = rf"(?:\.\d+(?=[Z+]))?(?:(?P<utc>Z|[_ ]?UTC)?(?P<zone>{_OFFSET})?{_WORD_END})?"
+_IN_NAME = re.compile(rf"(?<!\d){_DATE}(?:[-_T$ ]| at )?{_TIME}(?!\d|{_HALF_DAY}){_NAMED_ZONE}")
 _IN_METADATA = (
     rf"GUANO\|Version:.*?\nTimestamp: *{_DATE}[T ]{_TIME}(?P<fraction>\.\d+)?{_ZONE}",
     rf"Recorded at {_TIME} (?P<day>\d\d)/(?P<month>\d\d)/(?P<year>20\d\d) \((?P<utc>UTC){_ZONE}\)",
     rf"bext.{{324}}{_DATE}{_TIME}",  # Broadcast WAV's origination date and time
 )
+_SAME_MOMENT = timedelta(minutes=1)
 _METADATA_BYTES = 2**16  # at each end of the file
 
 
@@ -53,6 +60,12 @@ class Clock:
         return self.start and self.start + timedelta(seconds=round(seconds, 3))
 
 
+class _Arrival(NamedTuple):
+    when: float
+    audio: float  # seconds so far
+    idle: float  # seconds that were spent waiting for it
+
+
 class LiveClock(Clock):
     """The computer's clock, once a stream has shown that it arrives as it is recorded.
 
@@ -61,26 +74,45 @@ class LiveClock(Clock):
 
     why_unknown = "it arrived too fast to be live"
 
-    def __init__(self, now: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, holds: bool, stalled: Callable[[], bool], now: Callable[[], float] = time.time
+    ) -> None:
+        """If it `holds`, audio that comes in a rush waits until the pace shows what it is."""
         super().__init__(None)
-        self._now = now
+        self._holds, self._stalled, self._now = holds, stalled, now
+        self._seconds = self._rushed = 0.0  # of audio: in all, and since it last kept a live pace
 
     def tap(self, blocks: Iterable[Signal]) -> Iterator[Signal]:
-        arrivals: deque[tuple[float, float]] = deque(maxlen=1024)  # when, and the audio so far
-        seconds_so_far = 0.0
-        for block in blocks:
-            now, seconds_so_far = self._now(), seconds_so_far + len(block) / SAMPLE_RATE
-            arrivals.append((now, seconds_so_far))
-            while arrivals[0][0] < now - _WINDOW_SECONDS:
+        """Called again after each stall, across which no estimate holds."""
+        arrivals: deque[_Arrival] = deque()
+        held: list[Signal] = []
+        began, paced, idle, asked = math.inf, False, 0.0, self._now()
+        for block in filter(len, blocks):
+            now, seconds = self._now(), len(block) / SAMPLE_RATE
+            self._seconds, self._rushed = self._seconds + seconds, self._rushed + seconds
+            arrivals.append(_Arrival(now, self._seconds, idle := idle + now - asked))
+            while len(arrivals) > 1 and arrivals[1].when <= now - _PACE_SECONDS:
                 arrivals.popleft()
-            waited, gained = now - arrivals[0][0], seconds_so_far - arrivals[0][1]
-            if gained > _FASTEST_LIVE_PACE * waited + _BACKLOG_SECONDS:
-                self.start = None  # a file in a pipe, which only looked live while we were busy
-            elif waited >= _MIN_SECONDS and 0 < gained <= _FASTEST_LIVE_PACE * waited:
-                # Audio can be late but never early, so the promptest block tells most.
-                began = min(arrived - seconds for arrived, seconds in arrivals)
-                self.start = datetime.fromtimestamp(began).astimezone()
-            yield block
+            passed, gained, waited = np.subtract(arrivals[-1], arrivals[0])
+            # Audio can be late but never early, so the promptest block tells most.
+            began = min(began, now - self._seconds)
+            # A file in a pipe keeps a live pace too while we are busy, but never keeps us waiting.
+            if min(passed, 4 * waited) >= _PACE_SECONDS and gained <= _FASTEST_LIVE_PACE * passed:
+                began = min(one.when - one.audio for one in arrivals)
+                paced, self._rushed = True, 0.0
+            self._estimate(began, live=paced or self.start is not None)
+            held.append(block)
+            if paced or not self._holds or self._rushed > _BACKLOG_SECONDS:
+                yield from held
+                held.clear()
+            asked = self._now()
+        if arrivals and self._stalled():
+            self._estimate(began, live=True)
+        yield from held
+
+    def _estimate(self, began: float, live: bool) -> None:
+        live &= self._rushed <= _BACKLOG_SECONDS
+        self.start = datetime.fromtimestamp(began).astimezone() if live else None
 
 
 def given_start(start: datetime | str) -> datetime:
@@ -95,11 +127,16 @@ def given_start(start: datetime | str) -> datetime:
 
 
 def recorder_stamp(file: Path) -> datetime | None:
-    """From the name, or else from the metadata. It has a time zone only if the stamp gives one."""
+    """From the name, or else from the metadata. It has a time zone if either gives one."""
     named = set(filter(None, map(_moment, _IN_NAME.finditer(file.name))))
-    if len(named) == 1:  # of two, neither is known to be the start
-        return named.pop()
-    return next(filter(None, map(_moment, _in_metadata(file))), None)
+    start = named.pop() if len(named) == 1 else None  # of two, neither is known to be the start
+    if start and start.tzinfo:
+        return start
+    stamps = list(filter(None, map(_moment, _in_metadata(file))))
+    if not start:
+        return next(iter(stamps), None)
+    agreeing = (one for one in stamps if abs(one.replace(tzinfo=None) - start) < _SAME_MOMENT)
+    return start.replace(tzinfo=next(filter(None, (one.tzinfo for one in agreeing)), None))
 
 
 def _in_metadata(file: Path) -> Iterator[re.Match[str]]:

@@ -19,7 +19,8 @@ from earmark.errors import EarmarkError
 type Packet = av.Packet[Any]
 
 _NOT_AUDIO = "it is not audio, or is truncated or damaged. Export it again, or remove it."
-_CODEC_DELAY_SECONDS = 0.2  # stated lengths may count priming and padding, which are not played
+# Stated lengths may count priming and padding, which are not played.
+_CODEC_DELAY_SECONDS, _CODEC_DELAY_SAMPLES = 0.2, 3200
 _BLOCK_SAMPLES = 2**15
 _LONGEST_FRAME_BYTES = 4096
 _MAX_FAILED_READS = 10_000  # without getting any further
@@ -97,7 +98,8 @@ class _Track:
         origin = first.start or 0.0
         if self._container.start_time is not None:
             origin = min(origin, self._container.start_time / av.time_base)
-        stated = self._stated_seconds() - _CODEC_DELAY_SECONDS
+        delay = max(_CODEC_DELAY_SECONDS, _CODEC_DELAY_SAMPLES / first.frame.sample_rate)
+        stated = self._stated_seconds() - delay
         yield from with_gaps(chain([first], frames), origin)
         if self._reached < stated:
             yield CUT

@@ -10,7 +10,7 @@ import numpy as np
 lazy import soundfile
 
 from earmark.arrays import Array
-from earmark.audio import ogg, wav
+from earmark.audio import audiomoth, ogg, wav
 from earmark.audio.byte_streams import Lookahead, Window
 from earmark.audio.discovery import FRAME_SYNC, SIGNATURE, SIGNATURE_BYTES
 from earmark.audio.recording import (
@@ -61,10 +61,14 @@ def errors_named(name: str) -> Iterator[None]:
 
 
 def open_pipe(
-    read: Callable[[int], bytes], rate: int, channels: int, notify: Callable[[str], None]
+    read: Callable[[int], bytes],
+    stalls: Callable[[], bool],
+    rate: int,
+    channels: int,
+    notify: Callable[[str], None],
 ) -> Recording:
     """WAV if the stream starts as one, else signed 16-bit little-endian PCM."""
-    stream = Lookahead(read)
+    stream = Lookahead(read, stalls)
     head = stream.peek(SIGNATURE_BYTES)
     if head[:4] in wav.MAGIC and head[8:12] != b"AVI ":
         return assemble(wav.decode(stream, wav.read_header(stream)))
@@ -86,10 +90,15 @@ def open_pipe(
 
 
 def from_array(samples: Array, rate: float) -> Recording:
-    """`samples` is (samples,), (samples, channels) or (channels, samples), of any dtype."""
+    """`samples` is (samples,), (samples, channels) or (2, samples), of any dtype."""
     if samples.ndim not in (1, 2) or samples.size == 0 or samples.dtype.kind not in "fiu":
         raise EarmarkError(f"an array of shape {samples.shape} is not audio. Pass its samples.")
     table = samples.reshape(len(samples), -1)
+    if table.shape[1] > table.shape[0] > 2:
+        raise EarmarkError(
+            f"an array of shape {samples.shape} may be clips or channels. Pass `list(array)` for "
+            "clips, or `array.T` for channels."
+        )
     table = table.T if table.shape[1] > table.shape[0] else table
     step = BLOCK_VALUES // 8
     full_scale = np.float32(1)
@@ -127,7 +136,7 @@ def _decode_wav(path: Path, file: Window) -> Decoded:
     layout = wav.read_header(stream)
     if layout.subtype:
         bad_sectors = 0
-        for item in wav.decode(stream, layout):
+        for item in audiomoth.expanded(wav.decode(stream, layout)):
             if len(file.bad_sectors) > bad_sectors and not isinstance(item, Format):
                 bad_sectors = len(file.bad_sectors)
                 yield Gap(0.0, "a sector that the disk cannot read")

@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.flatline import Flatline
-from earmark.audio.recording import NO_AUDIO, Gap, Piece, Recording
+from earmark.audio.recording import NO_AUDIO, STALL, Gap, Piece, Recording
 from earmark.audio.stopping import Stop
 from earmark.audio.stream import cut, mono_blocks, whole_blocks
 from earmark.errors import EarmarkError
@@ -17,6 +17,8 @@ from earmark.errors import EarmarkError
 _LARGEST_SAMPLE = 2.0**40  # a float file may hold 32-bit integers; more is a corrupt exponent
 _MERGED_SECONDS = 0.25
 _MAX_NAMED = 8
+STALL_SECONDS = 3
+_STALLED = np.zeros(0, np.float32)  # stands among the blocks where a stream stalled
 
 
 class Dropout(NamedTuple):
@@ -56,6 +58,7 @@ class RecordingReader:
         self.name = name
         self.dropouts: list[Dropout] = []
         self.seconds = self.usable_seconds = 0.0
+        self.stalled = False
         self._recording, self._channel = recording, channel
         self._stop, self._notify = stop or Stop(), notify
         self._flatline = Flatline(recording.eight_bit)
@@ -65,6 +68,15 @@ class RecordingReader:
 
     def __iter__(self) -> Iterator[Signal]:
         return self._blocks
+
+    def until_stall(self) -> Iterator[Signal]:
+        """The next blocks. `stalled` then says whether more may come."""
+        self.stalled = False
+        for block in self._blocks:
+            if block is _STALLED:
+                self.stalled = True
+                return
+            yield block
 
     def error(self, title: str) -> EarmarkError | None:
         """All that the user has to be told about this recording, if anything."""
@@ -108,6 +120,7 @@ class RecordingReader:
                         piece = np.ascontiguousarray(piece[:, self._channel - 1, None])
                     yield from _without_invalid_samples(piece, self._recording.rate)
                 if self._stop.requested and not self._notify:
+                    self._stop.cut_short = True
                     self._failure = f"stopped near {self.seconds:.0f} s. Search the rest again."
                     return
         except (EarmarkError, OSError) as cause:
@@ -143,6 +156,11 @@ class RecordingReader:
             start, self.seconds = self.seconds, self.seconds + gap.seconds
             if gap.damage:
                 self._note(Dropout(start, self.seconds, "damaged", gap.damage))
+            else:  # a triggered recorder was listening all along
+                self.usable_seconds += gap.seconds
+            if gap is STALL and self._notify:
+                self._notify(f"the stream stalled at {start:.1f} s. Waiting for more.")
+                yield _STALLED
         # Counted from the recording's start, so that rounding cannot add up.
         missing = round(self.seconds * SAMPLE_RATE) - delivered
         for done in range(0, missing, SAMPLE_RATE):

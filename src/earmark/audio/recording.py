@@ -44,6 +44,7 @@ class Gap:
 
 
 CUT = Gap(0.0, "truncated before its stated end")
+STALL = Gap(0.0, None)  # a live stream has stopped coming, for now
 UNDECODABLE = "damaged data"
 
 Piece = Array | Gap  # a block is float32, shaped (samples, channels)
@@ -72,6 +73,11 @@ class Recording:
                     f"it is not whole: {piece.damage} at {samples / self.rate:.2f} s. "
                     "Copy or export it again."
                 )
+            else:
+                missing, step = round(piece.seconds * self.rate), BLOCK_VALUES // self.channels
+                samples += missing
+                for done in range(0, missing, step):
+                    yield np.zeros((min(step, missing - done), self.channels), np.float32)
 
 
 def assemble(decoded: Decoded) -> Recording:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import filterfalse
 from pathlib import Path
+from select import select
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from earmark.arrays import Array, Signal
 from earmark.audio.clips import whole_clip
 from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
 from earmark.audio.discovery import sort_files
-from earmark.audio.reader import RecordingReader
+from earmark.audio.reader import STALL_SECONDS, RecordingReader
 from earmark.audio.recording import Recording
 from earmark.audio.stopping import Stop
 from earmark.errors import EarmarkError
@@ -93,14 +94,23 @@ class Source(NamedTuple):
                 pipe = stack.enter_context(wait_for(lambda: content.open("rb"), pipe))
             else:
                 pipe = content
-
-            def read(count: int) -> bytes:
-                return wait_for(lambda: pipe.read1(count), b"")
-
-            yield open_pipe(read, self.rate, self.channels, self._notify)
+            yield open_pipe(
+                lambda count: wait_for(lambda: pipe.read1(count), b""),
+                lambda: wait_for(lambda: _stalls(pipe), False),
+                self.rate,
+                self.channels,
+                self._notify,
+            )
 
     def _notify(self, message: str) -> None:
         say(f"earmark: {self.title}: {message}")
+
+
+def _stalls(pipe: io.BufferedIOBase) -> bool:
+    """Each read is larger than the pipe's buffer, so no bytes wait there unseen."""
+    with suppress(OSError, ValueError):  # it is no real pipe
+        return isinstance(pipe, io.BufferedReader) and not select([pipe], [], [], STALL_SECONDS)[0]
+    return False
 
 
 def sources_in(
@@ -133,13 +143,33 @@ def sources_in(
                 yield Source(os.fspath(one), Path(one), rate, channels)
             else:
                 try:
-                    files = _recordings_in(Path(one), is_output)
+                    files = _files_in(Path(one), is_output)
                 except EarmarkError as error:
                     yield error
                 else:
                     yield from (Source(os.fspath(file), file, rate, channels) for file in files)
 
     return list(found()) if isinstance(given, Collection) else found()
+
+
+def recordings_in(
+    audio: Audio, rate: int, channels: int = 1, is_output: Callable[[Path], bool] = lambda _: False
+) -> Sources:
+    """`sources_in`, for a search. To search chunks of one stream one by one would find nothing."""
+
+    def without_chunks(sources: Sources) -> Iterator[Source | EarmarkError]:
+        arrays = 0
+        for one in sources:
+            arrays += isinstance(one, Source) and isinstance(one.content, np.ndarray)
+            if arrays > 1:
+                raise EarmarkError(
+                    "an iterator of arrays may be whole recordings or chunks of one. Pass a list "
+                    "of recordings; join chunks with `numpy.concatenate`, or pipe them as a stream."
+                )
+            yield one
+
+    sources = sources_in(audio, rate, channels, is_output)
+    return sources if isinstance(sources, list) else without_chunks(sources)
 
 
 @contextmanager
@@ -154,7 +184,7 @@ def cores_for(sources: Sources) -> Iterator[tuple[Cores, int]]:
         yield cores, batch_for(len(listed))
 
 
-def _recordings_in(folder: Path, is_output: Callable[[Path], bool]) -> list[Path]:
+def _files_in(folder: Path, is_output: Callable[[Path], bool]) -> list[Path]:
     files, others = sort_files(folder)
     saved = list(filter(is_output, files))
     for skipped, reason in (others, "that are not audio"), (saved, "saved by an earlier search"):

@@ -14,6 +14,8 @@ class Stop:
 
     def __init__(self) -> None:
         self.requested = False
+        self.signal = 0  # that made the request, if one did
+        self.cut_short = False  # whether it left recorded audio unsearched
         self._waiting = False
 
     @contextmanager
@@ -42,7 +44,7 @@ class Stop:
             return otherwise
 
     def _handle(self, number: int, frame: object) -> None:
-        self.requested = True
+        self.requested, self.signal = True, number
         if number == signal.SIGINT:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
         if self._waiting:

@@ -16,7 +16,7 @@ lazy import soundfile
 from earmark.arrays import Array
 from earmark.audio.byte_streams import Lookahead
 from earmark.audio.discovery import TAG
-from earmark.audio.recording import BLOCK_VALUES, CUT, Decoded, Format, Piece
+from earmark.audio.recording import BLOCK_VALUES, CUT, STALL, Decoded, Format, Gap, Piece
 from earmark.errors import EarmarkError
 
 MAGIC = (b"RIFF", b"RF64")
@@ -139,10 +139,12 @@ def _sound(stream: Lookahead, layout: Layout) -> Iterator[Piece]:
 
 def _blocks(
     stream: Lookahead, layout: Layout, count: int, markers: tuple[bytes, ...]
-) -> Iterator[Array]:
+) -> Iterator[Piece]:
     """Up to `count` bytes as they arrive, until a marker turns out to start metadata."""
     frame = layout.frame_bytes
     while count >= frame:
+        if stream.stalls_before(frame + 12):
+            yield STALL
         arrived = stream.arrived(frame + 12)
         # The last bytes wait for the next ones, since they may be the start of a marker.
         usable = min(count, len(arrived) if len(arrived) < frame + 12 else len(arrived) - 3)
@@ -168,10 +170,13 @@ def _first_metadata(
     return min(ends, default=None)
 
 
-def _unpadded(blocks: Iterator[Array]) -> Iterator[Array]:
+def _unpadded(blocks: Iterator[Piece]) -> Iterator[Piece]:
     """Without the zeros at the end, with which recorders reserve space on a card."""
     zeros = 0
     for block in blocks:
+        if isinstance(block, Gap):
+            yield block
+            continue
         # Zero bytes are silence in most encodings, and full scale in 8 bits.
         if not block.any() or (block == -1).all():
             zeros += len(block)

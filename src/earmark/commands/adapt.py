@@ -43,7 +43,8 @@ def adapt(
                 raise EarmarkError("this model retrains to adapt. Give its clips with --corpus.")
             before = model.notes.get("trained_with", {})
             groups, noise = groups or before.get("groups"), noise or before.get("noise")
-            reader = CorpusReader(groups, before.get("annotated", False), rate, progress)
+            annotated, as_clips = (before.get(key, False) for key in ("annotated", "as_clips"))
+            reader = CorpusReader(groups, annotated, as_clips, rate, progress)
             # False alarms go where they went in training: to this class, or else to the corpus's.
             chosen: str | list[str] = "" if BACKGROUND in model.classes else []
             dataset = stack.enter_context(open_dataset(corpus, model.system, reader, noise, chosen))

@@ -12,47 +12,32 @@ import numpy as np
 lazy import soundfile
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.discovery import is_audio
 from earmark.audio.sources import Audio, PathLike, sources_in
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.labels import background_classes
-from earmark.corpus.listing import CorpusSource, classes_of
+from earmark.corpus.listing import CorpusSource, classes_of, has_label_files
 from earmark.corpus.verdicts import WRONG, holds_verdicts, read_verdicts
-from earmark.errors import raise_all, reporting
-from earmark.messages import say
+from earmark.errors import EarmarkError, raise_all, reporting
+from earmark.messages import listed, say
 
 type Corpus = PathLike | Mapping[str, Audio]  # or audio by label
 type Corpora = Corpus | Sequence[Corpus]
 _ENOUGH_CLIPS = 15  # of a class
 
 
-def source_of(corpus: PathLike, groups: str | None, annotated: bool) -> CorpusSource:
-    """Class folders may stand beside annotated corpora, so `annotated` passes them by."""
-    in_classes = Path(corpus).is_dir() and not any(map(is_audio, Path(corpus).glob("[!.]*")))
-    return CorpusSource(
-        str(corpus), group_pattern=groups, annotated=(annotated and not in_classes) or None
-    )
-
-
-def assumptions(corpus: PathLike, entries: Sequence[Entry]) -> Iterator[str]:
-    """What was made of rows that could be meant otherwise."""
-    if entries[0].verdict:
-        return
-    if any(entry.end is not None and not entry.annotated for entry in entries):
-        yield (
-            f"The spans in {corpus} are taken as clips. If it names every event in its "
-            "recordings, add --annotated."
+def source_of(
+    corpus: PathLike, groups: str | None, annotated: bool, as_clips: bool, alone: bool = True
+) -> CorpusSource:
+    """Corpora of both kinds may train together, so then `annotated` passes plain folders by."""
+    is_folder = Path(corpus).is_dir()
+    if annotated and as_clips and alone:
+        raise EarmarkError(
+            "a corpus is annotated recordings or clips. Give one of the two options."
         )
-    if all(one.file.parent == Path(corpus) and not one.annotated for one in entries):
-        yield (
-            f"{corpus} has no class folders and no label files, so its files are taken as clips "
-            f"of one class, '{entries[0].label}'."
-        )
-    if points := [entry.where for entry in entries if entry.point]:
-        yield (
-            f"Labels with no length are neither trained on nor scored: {len(points)} here, "
-            f"such as {points[0]}."
-        )
+    if as_clips and (is_folder or not annotated):
+        return CorpusSource(str(corpus), group_pattern=groups, annotated=False)
+    annotated = annotated and (alone or not is_folder or has_label_files(Path(corpus)))
+    return CorpusSource(str(corpus), group_pattern=groups, annotated=annotated or None)
 
 
 @dataclass(frozen=True)
@@ -61,6 +46,7 @@ class CorpusReader:
 
     groups: str | None = None
     annotated: bool = False
+    as_clips: bool = False
     rate: int = SAMPLE_RATE  # of arrays
     progress: bool = False
 
@@ -78,10 +64,11 @@ class CorpusReader:
                 if holds_verdicts(Path(corpus)):
                     rounds.append(Path(corpus))
                     continue
-                own = source_of(corpus, self.groups, self.annotated).entries()
-                for warning in assumptions(corpus, own) if self.progress else ():
-                    say(warning)
-                entries += own
+                kind = self.annotated, self.as_clips, len(several) == 1
+                found = source_of(corpus, self.groups, *kind).listing()
+                for line in (found.summary, *found.warnings) if self.progress else ():
+                    say(line)
+                entries += found.entries
             if rounds:  # read together, since a later one may correct an earlier
                 entries += self._reviewed(rounds, entries)
             raise_all(
@@ -99,8 +86,9 @@ class CorpusReader:
         kept = [entry for entry in verdicts if entry.file not in annotated]
         if self.progress:
             counts = Counter(entry.verdict for entry in kept)
+            names = listed(list(map(str, rounds)))
             used = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
-            say(f"Verdicts used: {used or 'none'}.")
+            say(f"Took {names} as verdicts on detections: {used or 'none'}.")
             if len(kept) < len(verdicts):
                 say("Those on annotated recordings are left out, since their labels say more.")
             for warning in _small_class_warnings(kept, others):

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.clock import given_start
-from earmark.audio.sources import Audio, PathLike, Source, sources_in
+from earmark.audio.sources import Audio, PathLike, Source, recordings_in
 from earmark.audio.stopping import Stop
 from earmark.commands.saving import ClipFolder, Folder, TimelineFolder
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError, OnError, reporting
+from earmark.messages import say
 from earmark.model.model import Model, as_model
-from earmark.search import Finding, Search
+from earmark.search import Began, Finding, Search
 lazy from earmark.review.review_page import ReviewPage
 
 
@@ -53,7 +54,7 @@ def detect(
     model_name = "" if isinstance(model, Model) else Path(model).name
     model = as_model(model)
     if background is not None:
-        model = model.with_background(background)
+        model = _with_background(model, background)
     if threshold is not None:
         model = replace(model, thresholds=dict.fromkeys(model.classes, threshold))
     search = Search(model, merge_gap, channel, began, clock, with_sound=bool(timelines or report))
@@ -65,7 +66,7 @@ def detect(
     clip_folder = ClipFolder(Path(clips)) if clips else None
     timeline_folder = TimelineFolder(Path(timelines)) if timelines else None
 
-    sources = sources_in(audio, rate, channels, lambda file: file in (clip_folder or ()))
+    sources = recordings_in(audio, rate, channels, lambda file: file in (clip_folder or ()))
     if began:
         sources = list(sources)
         _require_one([one for one in sources if isinstance(one, Source)])
@@ -75,12 +76,39 @@ def detect(
             findings: Iterator[Finding] = stack.enter_context(
                 closing(search.findings(sources, stop))
             )
+            if clock or report:
+                findings = _naming_twins(findings)
             for keeper in clip_folder, timeline_folder, page:
                 if keeper:
                     findings = stack.enter_context(closing(keeper.keeping(findings)))
             yield from (one for one in reporting(findings, on_error) if isinstance(one, Event))
 
     return events()
+
+
+def _with_background(model: Model, labels: list[str]) -> Model:
+    changed = model.with_background(labels)
+    unlearned = [label for label in model.background if not model.finder.can_report(label)]
+    if unlearned and not changed.background:
+        raise EarmarkError(
+            f"this model's detector never learned to find '{unlearned[0]}', which was background "
+            "in training. Leave --background out, or give it to `earmark train`."
+        )
+    return changed
+
+
+def _naming_twins(findings: Iterator[Finding]) -> Iterator[Finding]:
+    """Parts of a split recording may all carry its start."""
+    firsts: dict[tuple[Path, datetime], Path] = {}
+    for one in findings:
+        if isinstance(one, Began) and one.file and one.start:
+            first = firsts.setdefault((one.file.parent, one.start), one.file)
+            if first != one.file:
+                say(
+                    f"earmark: {first} and {one.file} claim the same start, "
+                    f"{one.start.isoformat()}. If one follows the other, put its own in its name."
+                )
+        yield one
 
 
 def _require_one(sources: list[Source]) -> None:

@@ -1,21 +1,24 @@
 """`earmark evaluate`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.sources import PathLike, Source, cores_for
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.corpus.annotations import Annotation, annotations_of
+from earmark.corpus.annotations import Annotation, annotations_of, gaps_between
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import clip_hash, read_clips
 from earmark.corpus.labels import BACKGROUND_NAMES, UNSURE
 from earmark.corpus.listing import classes_of
+from earmark.corpus.unlabelled import with_unlabelled_stretches
+from earmark.corpus.verdicts import LONGEST_SECONDS
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError, OnError, reporting
 from earmark.messages import ProgressBar
@@ -41,13 +44,14 @@ def evaluate(
     corpus: Corpora,
     *,
     annotated: bool = False,
+    as_clips: bool = False,
     mistakes: PathLike | None = None,
     merge_gap: float | None = None,
     rate: int = SAMPLE_RATE,
     progress: bool = False,
     on_error: OnError = None,
 ) -> Evaluation:
-    """Score `detect` on annotated recordings, or `predict` on clips.
+    """Score `detect` on annotated recordings or verdicts, or `predict` on clips.
 
     `annotated` says that a CSV names every event in its recordings. `mistakes` is a CSV to write.
     `merge_gap` joins detections as it does in `detect`.
@@ -58,15 +62,22 @@ def evaluate(
         raise EarmarkError(
             f"{Path(mistakes)}: it exists and is not a list of mistakes. Choose another name."
         )
-    with CorpusReader(None, annotated, rate, progress).entries(corpus) as (entries, _):
-        if len({entry.annotated for entry in entries}) > 1:
-            raise EarmarkError("clips and annotated recordings score differently. Give one kind.")
+    with CorpusReader(None, annotated, as_clips, rate, progress).entries(corpus) as (entries, _):
+        if len({(entry.annotated, bool(entry.verdict)) for entry in entries}) > 1:
+            raise EarmarkError(
+                "clips, annotated recordings and verdicts score differently. Give one kind."
+            )
+        if reviewed := bool(entries[0].verdict):
+            entries = [replace(entry, annotated=True) for entry in entries]
         entries = _with_models_background(model, entries)
         warnings = _unknown_labels(model, entries)
         evaluator = _Evaluator(
             model, merge_gap, ProgressBar("Files", len(by_file(entries)), progress), on_error
         )
         rows = evaluator.events(entries) if entries[0].annotated else evaluator.clips(entries)
+    if reviewed:  # too little of the audio was judged for a rate
+        rows = [row | {"false_alarms_per_hour": np.nan} for row in rows]
+    warnings += evaluator.warnings
     if evaluator.trained_on:
         warnings.append(
             f"The model was trained on audio from {len(evaluator.trained_on)} of these files, "
@@ -120,40 +131,73 @@ class _Evaluator:
         self._model, self._bar, self._on_error = model, bar, on_error
         self._merge_gap = merge_gap
         self._training_digests = set(model.notes.get("heard", ()))
+        self.warnings: list[str] = []
         self.trained_on: set[str] = set()
         self.mistakes: list[tuple[Any, ...]] = []
 
     def events(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-        whole = Matching.pooled(dict(reporting(self._matchings(entries), self._on_error)).values())
+        files, matchings = by_file(entries), {}
+        places = {file: place for place, file in enumerate(files, 1)}
+        for channel in dict.fromkeys(entry.channel for entry in entries):
+            heard = by_file(entry for entry in entries if entry.channel == channel)
+            for own, matching in reporting(self._matchings(heard, channel), self._on_error):
+                self._note_if_trained_on(own, digest := file_digest(own.file))
+                self._note_mistakes(own.path, matching)
+                matchings[digest, channel] = matching  # a copy is no new evidence
+                self._bar.update(places[own.file], len(files))
+        self._bar.close()
+        whole = Matching.pooled(matchings.values())
         rows = [_event_row(label, whole.sweep(0.0, label)) for label in self._model.event_classes]
         return [*rows, _event_row(ALL, whole.sweep(0.0))]
 
-    def _matchings(self, entries: Sequence[Entry]) -> Iterator[tuple[str, Matching] | EarmarkError]:
-        """Each by its file's digest, since a copy is no new evidence."""
-        files = by_file(entries)
-        places = {file: place for place, file in enumerate(files, 1)}
+    def _matchings(
+        self, files: Mapping[Path, list[Entry]], channel: int | None
+    ) -> Iterator[tuple[Entry, Matching] | EarmarkError]:
+        entries: list[Entry] = []
         detections: list[Detection] = []
-        for one in Search(self._model, self._merge_gap).findings(_sources(files)):
+        for one in Search(self._model, self._merge_gap, channel).findings(_sources(files)):
             match one:
                 case EarmarkError():
-                    yield one
+                    # Damage elsewhere in a recording does not touch its verdicts.
+                    yield from [] if entries and entries[0].verdict else [one]
+                    entries = []
                 case Began():
-                    file, detections = Path(one.name), []
-                    self._bar.update(places[file], len(files))
+                    entries, detections = files[Path(one.name)], []
                 case Event():
                     detections.append(Detection.of(one))
                 case Ended() if one.seconds:
                     try:
-                        matching = _matching(
-                            one, detections, files[file], self._model.event_classes
-                        )
+                        yield entries[0], self._matching(one, detections, entries)
                     except EarmarkError as error:
                         yield error
-                        continue
-                    self._note_if_trained_on(files[file][0], digest := file_digest(file))
-                    self._note_mistakes(files[file][0].path, matching)
-                    yield digest, matching
-        self._bar.close()
+                    entries = entries if one.dropouts else []
+
+    def _matching(
+        self, recording: Ended, detections: list[Detection], entries: list[Entry]
+    ) -> Matching:
+        file, seconds = entries[0].file, recording.seconds
+        annotations = annotations_of(entries, seconds, recording.dropouts)
+        if entries[0].verdict:
+            annotations += [Annotation(*gap, UNSURE) for gap in gaps_between(annotations, seconds)]
+            detections = [
+                one._replace(offset=min(one.offset, one.onset + LONGEST_SECONDS))
+                for one in detections
+            ]
+        else:
+            annotations, warnings = with_unlabelled_stretches(annotations, seconds, file)
+            self.warnings += warnings
+        events = [one for one in annotations if one.label in self._model.event_classes]
+        labelled, found = (
+            sorted((round(one[0], 3), round(one[1], 3)) for one in own)
+            for own in (events, detections)
+        )
+        if labelled == found != [] and not entries[0].verdict:
+            self.warnings.append(
+                f"The labels of {file} are this model's own detections, to the millisecond, "
+                "so its figures say nothing."
+            )
+        unsure = [one for one in annotations if one.label == UNSURE]
+        return match_events(events, detections, seconds, unsure)
 
     def clips(self, entries: Sequence[Entry]) -> list[dict[str, Any]]:
         model, truths, predicted = self._model, [], []
@@ -236,23 +280,6 @@ def _clip_features(model: Model, entries: Sequence[Entry]) -> list[_Clip | Earma
 
 def _sources(files: Iterable[Path]) -> list[Source]:
     return [Source(str(file), file, SAMPLE_RATE, 1) for file in files]
-
-
-def _matching(
-    recording: Ended, detections: list[Detection], entries: list[Entry], labels: list[str]
-) -> Matching:
-    # Dropouts are not scored, and a cut file may end before its labels do.
-    damaged = [Annotation(one.start, one.end, UNSURE) for one in recording.dropouts]
-    intact = [one for one in entries if not damaged or (one.end or 0) <= recording.seconds]
-    annotations = annotations_of(intact, recording.seconds)
-    events = [
-        one
-        for one in annotations
-        if one.label in labels
-        and not any(gap.onset < (one.onset + one.offset) / 2 < gap.offset for gap in damaged)
-    ]
-    unsure = [*damaged, *(one for one in annotations if one.label == UNSURE)]
-    return match_events(events, detections, recording.seconds, unsure)
 
 
 def _event_row(label: str, counts: Counts) -> dict[str, Any]:

@@ -28,6 +28,7 @@ def init(
     rooms: PathLike | None = None,
     groups: str | None = None,
     annotated: bool = False,
+    as_clips: bool = False,
     public: bool = False,
     folder: PathLike = ".",
 ) -> Path:
@@ -43,7 +44,9 @@ def init(
         text = (WORKFLOW / "configs/public.yaml").read_text()
         text = text.replace("data_dir: ../data", "data_dir: data")
     else:
-        text = _own_study(source_of(corpus, groups, annotated), noise, rooms, target.parent)
+        text = _own_study(
+            source_of(corpus, groups, annotated, as_clips), noise, rooms, target.parent
+        )
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("x") as file:
         file.write(text)
@@ -105,6 +108,7 @@ def _own_study(
         path=relative(corpus),
         target=None if annotated else _target(entries),
         annotated=annotated,
+        as_clips=source.annotated is False,
         groups=source.group_pattern,
         grouped=any(entry.group for entry in entries),
         noises=noises,

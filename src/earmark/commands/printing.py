@@ -129,7 +129,7 @@ def print_predictions(classes: list[str], predictions: Iterable[Prediction]) -> 
         write_row(sys.stdout, [path, label, *(f"{score:.6f}" for score in scores.values())])
 
 
-def print_events(events: Iterable[Event], style: str, clock: bool = False) -> None:
+def print_events(events: Iterable[Event], style: str, clock: bool, channel: int | None) -> None:
     """Each line is flushed at once, since a pipe's reader may be an alarm."""
     columns = (*_EVENT_COLUMNS, *["time"] * clock)
     if style == "csv":
@@ -145,17 +145,17 @@ def print_events(events: Iterable[Event], style: str, clock: bool = False) -> No
             print(json.dumps(cells))
         elif style == "raven":
             table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-            table.writerow([*_raven_row(number, event), *[cells.get("time")] * clock])
+            table.writerow([*_raven_row(number, event, channel or 1), *[cells.get("time")] * clock])
         else:
             print(f"{event.onset:.3f}\t{event.offset:.3f}\t{' '.join(event.label.split())}")
         sys.stdout.flush()
 
 
-def _raven_row(number: int, event: Event) -> list[str | float]:
+def _raven_row(number: int, event: Event, channel: int) -> list[str | float]:
     """Raven opens several files as one sound, and counts its times through them all."""
     begin, end = (f"{event.searched_before + at:.3f}" for at in (event.onset, event.offset))
     path = str(Path(event.path).absolute()) if Path(event.path).is_file() else event.path
     return [
-        *(number, "Spectrogram 1", 1, begin, end, 0, SAMPLE_RATE // 2, escaped(path)),
+        *(number, "Spectrogram 1", channel, begin, end, 0.0, SAMPLE_RATE / 2, escaped(path)),
         *(f"{event.onset:.3f}", escaped(" ".join(event.label.split())), round(event.score, 6)),
     ]

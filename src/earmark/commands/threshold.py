@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.sources import Audio, PathLike, sources_in
+from earmark.audio.sources import Audio, PathLike, recordings_in
 from earmark.commands.saving import require_writable
 from earmark.errors import EarmarkError, OnError, reporting
 from earmark.model.model import Model, as_model
@@ -33,7 +33,7 @@ def threshold(
     require_writable(output, original)
     scores: dict[str, list[float]] = defaultdict(list)
     usable = total = 0.0
-    for one in reporting(Search(model).findings(sources_in(audio, rate)), on_error):
+    for one in reporting(Search(model).findings(recordings_in(audio, rate)), on_error):
         if isinstance(one, Candidate):
             scores[one.event.label].append(one.event.score)
         elif isinstance(one, Ended):

@@ -26,6 +26,7 @@ def train(
     finder: str | None = None,
     effort: float | None = None,
     annotated: bool = False,
+    as_clips: bool = False,
     noise: PathLike | None = None,
     groups: str | None = None,
     background: list[str] | None = None,
@@ -36,10 +37,11 @@ def train(
     """Train on a corpus, or on a list of them together.
 
     A corpus is class folders, recordings with label files, a CSV, or a mapping from labels to
-    arrays at `rate`. `annotated` says that a CSV names every event in its recordings. `noise` is
-    a recording, folder or CSV to mix into training copies. `groups` is a pattern that finds each
-    file's group in its name. `effort` scales the network's training. The cross-validated
-    estimate is in `notes["estimate"]`, and each threshold's check in `notes["checks"]`.
+    arrays at `rate`. `annotated` says that a CSV names every event in its recordings, and
+    `as_clips` that a folder's text files are no labels. `noise` is a recording, folder or CSV to
+    mix into training copies. `groups` is a pattern that finds each file's group in its name.
+    `effort` scales the network's training. The cross-validated estimate is in
+    `notes["estimate"]`, and each threshold's check in `notes["checks"]`.
     """
     if method not in METHODS.offered:
         raise EarmarkError(unknown("method", method, METHODS.offered))
@@ -53,7 +55,7 @@ def train(
                 "network finder. Correct it, or leave it out."
             )
         finder_spec["effort"] = float(effort)
-    reader = CorpusReader(groups, annotated, rate, progress)
+    reader = CorpusReader(groups, annotated, as_clips, rate, progress)
     with open_dataset(corpus, system, reader, noise, background) as dataset:
         model = train_model(
             describe(system),
@@ -66,6 +68,7 @@ def train(
         "groups": groups,
         "noise": noise and str(Path(noise).resolve()),
         "annotated": annotated,
+        "as_clips": as_clips,
     }
     if output is not None:
         model.save(output)

@@ -20,7 +20,7 @@ from earmark.errors import raise_all
 from earmark.seeds import generator
 from earmark.storage.csv_files import read_csv, write_csv
 lazy from earmark.audio.decode import open_recording  # most jobs decode nothing
-lazy from earmark.audio.stream import mono_blocks
+lazy from earmark.audio.reader import Dropout, RecordingReader
 
 _DESCRIPTION = ("path", "source", "group", "fold")
 _COLUMNS = (*_DESCRIPTION, "start", "seconds", "onset", "offset", "label")
@@ -66,12 +66,7 @@ class AnnotatedRecording(AnnotatedAudio):
 
     def gaps(self) -> list[tuple[float, float]]:
         """The spans that hold only background, in seconds."""
-        gaps, reached = [], 0.0
-        for onset, offset, _ in [*self.annotations, (self.seconds, self.seconds, "")]:
-            if onset > reached:
-                gaps.append((reached, onset))
-            reached = max(reached, offset)
-        return gaps
+        return gaps_between(self.annotations, self.seconds)
 
     def blocks(self) -> Iterator[Signal]:
         """Its audio at 16 kHz, exactly as `detect` would decode the file."""
@@ -86,9 +81,25 @@ class AnnotatedRecording(AnnotatedAudio):
                 return
 
 
+def gaps_between(annotations: Sequence[Annotation], seconds: float) -> list[tuple[float, float]]:
+    gaps, reached = [], 0.0
+    for onset, offset, _ in [*annotations, (seconds, seconds, "")]:
+        if onset > reached:
+            gaps.append((reached, onset))
+        reached = max(reached, offset)
+    return gaps
+
+
 def file_blocks(file: Path) -> Iterator[Signal]:
     with open_recording(file) as recording:
-        yield from mono_blocks(recording)
+        yield from RecordingReader(str(file), recording)
+
+
+def read_through(file: Path) -> tuple[RecordingReader, float]:
+    """A reader that has reached the end, and so knows what was wrong; and the seconds it gave."""
+    with open_recording(file) as recording:
+        reader = RecordingReader(str(file), recording)
+        return reader, sum(map(len, reader)) / SAMPLE_RATE
 
 
 def save_recordings(path: Path, recordings: Iterable[AnnotatedRecording]) -> None:
@@ -117,48 +128,59 @@ def load_recordings(
     ]
 
 
-def annotations_of(entries: Sequence[Entry], seconds: float) -> list[Annotation]:
-    """The labelled rows of a file that lasts `seconds`."""
+def annotations_of(
+    entries: Sequence[Entry], seconds: float, dropouts: Sequence[Dropout] = ()
+) -> list[Annotation]:
+    """The labelled rows of a file that lasts `seconds`. Its dropouts are unsure.
+
+    So is an event that lies mostly in one, or that a damaged file ends before. A point label
+    is an unsure span, and inside it one of no length.
+    """
     labelled = [entry for entry in entries if entry.label]
+    may_be_cut = any(one.kind == "damaged" for one in dropouts)
     raise_all(
         [
             f"{entry.where}: the times lie outside {entry.file}, which lasts {seconds:.2f} s. "
             "Correct them; they are in seconds."
             for entry in labelled
             if entry.label != UNSURE
+            and not may_be_cut
             and ((entry.start or 0) >= seconds or (entry.end or 0) > seconds + _OVERRUN_SECONDS)
         ]
     )
-    return sorted(
-        Annotation(entry.start or 0.0, min(entry.end or seconds, seconds), entry.label)
-        for entry in labelled
-        if (entry.start or 0) < seconds
-    )
+    found = [Annotation(one.start, one.end, UNSURE) for one in dropouts if one.end > one.start]
+    for entry in labelled:
+        onset, offset = entry.start or 0.0, entry.end or seconds
+        lost = any(one.start < (onset + offset) / 2 < one.end for one in dropouts)
+        lost |= may_be_cut and offset > seconds
+        found.append(Annotation(onset, min(offset, seconds), UNSURE if lost else entry.label))
+        if entry.point is not None:
+            found.append(Annotation(entry.point, entry.point, UNSURE))
+    return sorted(one for one in found if one.onset < seconds)
 
 
 def recordings_of(
-    entries: Sequence[Entry], source: str, seconds: float
+    entries: Sequence[Entry], annotations: Sequence[Annotation], source: str, seconds: float
 ) -> list[AnnotatedRecording]:
-    """One file's rows as a recording for each of its blocks."""
-    blocks = defaultdict(list)
-    for entry in entries:
-        blocks[entry.block].append(entry)
+    """One file as a recording for each of its blocks."""
+    blocks = {entry.block: entry for entry in entries}
     return [
         AnnotatedRecording(
-            own[0].path,
-            str(own[0].file.resolve()),
+            like.path,
+            str(like.file.resolve()),
             source,
-            own[0].group,
-            own[0].fold,
+            like.group,
+            like.fold,
             start,
             min(end, seconds) - start,
             tuple(
-                Annotation(onset - start, offset - start, label)
-                for onset, offset, label in annotations_of(own, seconds)
+                Annotation(max(onset, start) - start, min(offset, end) - start, label)
+                for onset, offset, label in annotations
+                if onset < end and (offset > start or onset == start)
             ),
         )
-        for (start, end), own in sorted(blocks.items())
-        if annotations_of(own, seconds) or start < seconds
+        for (start, end), like in sorted(blocks.items())
+        if start < seconds
     ]
 
 

@@ -36,7 +36,7 @@ _SHORTCUTS = {
 class Audit:
     classes: list[dict[str, Any]]  # one summary row a class
     warnings: list[str]
-    problems: list[str]  # these stop a study
+    problems: list[str]  # these stop training and studies
     contents: str = ""  # a sentence on what was found
 
 
@@ -52,15 +52,12 @@ def audit(manifest: Manifest, recordings: Sequence[AnnotatedRecording] = ()) -> 
         for row in summary
         if row["groups"] == 1
     ]
-    problems = []
     if sum(row["groups"] > 1 for row in summary) < 2:
-        problems.append("a study needs two classes that each have two groups. Add recordings.")
+        warnings.append("A study needs two classes that each have two groups; `train` does not.")
     # An event's length is part of what a detector may learn, so it is no shortcut there.
     shortcuts = [name for name in _SHORTCUTS if not (recordings and name == "seconds")]
     warnings = [*_grouping(manifest), *warnings, *_shortcuts(manifest, shortcuts)]
-    return Audit(
-        summary, [*warnings, *_oddities(manifest)], problems, contents(manifest, recordings)
-    )
+    return Audit(summary, [*warnings, *_oddities(manifest)], [], contents(manifest, recordings))
 
 
 def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> str:

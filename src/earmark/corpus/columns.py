@@ -1,77 +1,141 @@
-"""Lists and label files of any usual layout, as rows under earmark's own column names."""
+"""What the rows of a list or a label file mean. A layout is known by its whole shape."""
 
+import csv
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from earmark.corpus.lists import SECONDS, Row, column_key, list_text, no_header, rows_under_header
+from earmark.corpus.labels import UNSURE
+from earmark.corpus.lists import SECONDS, Row, Sheet, column_key, list_text, no_header, read_sheet
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.storage.csv_files import unescaped
 
 COLUMNS = ("path", "label", "group", "fold", "start", "end")
 VERDICT_COLUMNS = frozenset(("path", "start", "end", "detected", "verdict"))
+type Columns = Mapping[str, str | None]  # from ours to a template over theirs, or to None
+
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _IN_SECONDS = r"(_?time)?(_?[(\[]?(s|secs?|seconds)[)\]]?)?"
 # For each of our columns, patterns for what other tools call it. The first that fits wins.
 _USUAL_NAMES = {
     "path": ("path", "begin_file", "begin_path", "(audio_?)?file_?(name|path)?"),
-    "label": ("label", "event_label", "annotation", "species", "class", "category", "event"),
+    "label": (
+        *("label", "event_label", "annotation", "species", "common_name"),
+        *("class", "category", "event"),
+    ),
     "group": ("group",),
     "fold": ("fold",),
     "start": ("start", f"(start|begin|onset){_IN_SECONDS}", "t_?(min|start)"),
     "end": ("end", f"(end|stop|offset){_IN_SECONDS}", "t_?(max|end|stop)"),
     "duration": (f"(duration|delta){_IN_SECONDS}",),
     "file_offset": (f"file_offset{_IN_SECONDS}",),
+    "score": (r"(\w+_)?(score|conf(idence)?|prob(ability)?)",),
 }
 _TIME_LIKE = re.compile(
     r"(^|[\W_])((start|begin|onset|stop|offset|time)\w*|end(time|ms|s|sec)?|from|to|t[01]?)($|[\W_])"
 )
+_RAVENS_OWN = re.compile(r"selection|view|channel|(begin|end)_.*")
+_NUMBER = re.compile(r"[+-]?([\d.,:;]+(e[+-]?\d+)?( \S+)?|inf(inity)?|nan|n/?a)", re.IGNORECASE)
+_DAS_COLUMNS = {"name", "start_seconds", "stop_seconds"}
+_LAYOUTS = (
+    "Without a header, a row is `[file [scene]] start end [label [score]]`. Save it like that, "
+    "or add a header that names `start`, `end` and `label`."
+)
 
 
-def read_rows(path: Path, required: Sequence[str], columns: Mapping[str, str | None]) -> list[Row]:
-    """Rows with a cell for each of COLUMNS, from a table with a header or a label track without.
+class Table(NamedTuple):
+    rows: list[Row]  # with a cell for each of COLUMNS
+    scored: bool = False  # as a detector's output is
+    may_run_on: bool = False  # Raven counts its times on through several files
+    unused: Sequence[str] = ()  # columns of numbers, if no column holds labels
 
-    `columns` maps ours to a template over theirs, such as "fold{fold}/{file}", or to None.
+
+def read_table(path: Path, columns: Columns, is_list: bool = False) -> Table:
+    """A header has to name a path and a label, or a start and an end.
+
+    A list's other columns describe its files, so none of them is taken for the label.
     """
-    raise_all([unknown("column", name, COLUMNS) for name in columns.keys() - set(COLUMNS)])
+    raise_all(
+        [
+            unknown("column", name, [*COLUMNS, "score"])
+            for name in columns.keys() - {*COLUMNS, "score"}
+        ]
+    )
     given = {
         ours: theirs if _PLACEHOLDER.search(theirs) else f"{{{theirs}}}"
         for ours, theirs in columns.items()
         if theirs
     }
     named = [column_key(name) for one in given.values() for name in _PLACEHOLDER.findall(one)]
-    wanted = [ours for ours in required if ours not in given]
+
+    def is_header(header: list[str]) -> bool:
+        known = given.keys() | _usual(header).keys()
+        return {*named} <= {*header} and ({"path", "label"} <= known or {"start", "end"} <= known)
+
     text = list_text(path)
-    rows = rows_under_header(
-        path, text, lambda header: {*named} <= {*header} and {*wanted} <= _usual(header).keys()
-    )
-    if rows is None and not given:
-        rows = _without_header(path, text, "path" in required)
-    if rows is None:
-        raise no_header(path, [*wanted, *named])
-    if not rows:
-        return []
-    if VERDICT_COLUMNS.issubset(rows[0].cells):
+    if sheet := read_sheet(path, text, is_header):
+        return _with_header(path, sheet, columns, given, is_list)
+    if not given and (table := _without_header(path, text)):
+        return table
+    wanted = [ours for ours in ("path", "label") if ours not in given]
+    raise no_header(path, [*wanted, *named], "Label files need `start` and `end` instead. ")
+
+
+def _with_header(
+    path: Path, sheet: Sheet, columns: Columns, given: Mapping[str, str], is_list: bool
+) -> Table:
+    names, rows = sheet
+    if VERDICT_COLUMNS.issubset(names):
         raise EarmarkError(
             f"{path}: it holds verdicts, which do not name every event as a label file does. "
             "Give it as a corpus of its own."
         )
-    usual = {
-        ours: name for ours, name in _usual(list(rows[0].cells)).items() if ours not in columns
-    }
-    if "label" not in (*required, *columns):
-        usual |= _label_column(path, rows, usual)
+    usual = {ours: name for ours, name in _usual(list(names)).items() if ours not in columns}
     if "end" in usual or "end" in columns:
         usual.pop("duration", None)  # an empty end means the file's own
     if not {"start", "end"} & columns.keys():
         _refuse_unused_times(path, rows, usual)
-    templates = {ours: f"{{{name}}}" for ours, name in usual.items()} | given
-    return [_with_times(_renamed(row, templates)) for row in rows]
+    templates = {ours: f"{{{name}}}" for ours, name in usual.items()} | dict(given)
+    others = {
+        name: cells
+        for name in names
+        if name not in usual.values()
+        and not _RAVENS_OWN.fullmatch(name)
+        and (cells := {row.cells[name] for row in rows} - {""})
+    }
+    unused: list[str] = []
+    if "label" in columns or ("label" in usual and any(row.cells[usual["label"]] for row in rows)):
+        rows = [_renamed(row, templates) for row in rows]
+    elif marked := [name for name in others if others[name] <= {"POS", "NEG", "UNK"}]:
+        classes = {name: names[name] for name in marked}
+        rows = [one for row in rows for one in _few_shot(row, _renamed(row, templates), classes)]
+    elif is_list and "path" in templates:
+        if "label" not in templates:
+            raise no_header(path, ["path", "label"])
+        rows = [_renamed(row, templates) for row in rows]
+    else:
+        # Raven's users name their own columns, so the only one that holds words is the label.
+        worded = [name for name in others if not all(map(_NUMBER.fullmatch, others[name]))]
+        if len(worded) > 1:
+            raise EarmarkError(f"{path}: the label may be {' or '.join(worded)}. Name one `label`.")
+        unused = [] if worded else [names[name] for name in others if "(" not in name]
+        if worded:
+            templates["label"] = f"{{{worded[0]}}}"
+        rows = [_renamed(row, templates) for row in rows]
+
+    rows = list(map(_with_times, rows))
+    if _DAS_COLUMNS.issubset(names):  # it keeps a row for a class that has no events
+        rows = [row if SECONDS.fullmatch(row.cells["start"]) else _emptied(row) for row in rows]
+    if usual.get("label") == "common_name":  # BirdNET's row for a recording without any
+        rows = [_emptied(row) if row.cells["label"] == "nocall" else row for row in rows]
+    from_raven = usual.get("path", "").startswith("begin_") and "file_offset" not in usual
+    return Table(rows, "score" in templates, from_raven, unused)
 
 
 def _usual(header: Sequence[str]) -> dict[str, str]:
-    found = {}
+    found = {"label": "name"} if _DAS_COLUMNS.issubset(header) else {}
     for ours, patterns in _USUAL_NAMES.items():
         fitting = (name for pattern in patterns for name in header if re.fullmatch(pattern, name))
         if name := next(fitting, None):
@@ -81,25 +145,21 @@ def _usual(header: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _label_column(path: Path, rows: Sequence[Row], usual: Mapping[str, str]) -> dict[str, str]:
-    """Raven's users name their own columns, so the only one that holds words is the label."""
-    if "label" in usual and any(row.cells[usual["label"]] for row in rows):
-        return {}
-    worded = [
-        name
-        for name in rows[0].cells
-        if name not in usual.values()
-        and not re.fullmatch("view|(begin|end)_.*", name)
-        and any(re.search(r"[^\W\d]", row.cells[name]) for row in rows)
-    ]
-    if len(worded) > 1:
-        raise EarmarkError(f"{path}: the label may be {' or '.join(worded)}. Name one `label`.")
-    return {"label": worded[0]} if worded else {}
+def _few_shot(theirs: Row, ours: Row, classes: Mapping[str, str]) -> Iterator[Row]:
+    """DCASE's few-shot task has a column a class. An event of one is often UNK for the others."""
+    labels = [label for name, label in classes.items() if theirs.cells[name] == "POS"]
+    labels = labels or [UNSURE] * any(theirs.cells[name] == "UNK" for name in classes)
+    yield from [ours.having(label=label) for label in labels] or [_emptied(ours)]
+
+
+def _emptied(row: Row) -> Row:
+    """It still names its recording."""
+    return row.having(label="", start="", end="")
 
 
 def _refuse_unused_times(path: Path, rows: Sequence[Row], usual: Mapping[str, str]) -> None:
     """Passing over a column of times would silently turn spans into whole files."""
-    if "start" in usual and usual.keys() & {"end", "duration"}:
+    if not rows or ("start" in usual and usual.keys() & {"end", "duration"}):
         return
     raise_all(
         [
@@ -126,17 +186,15 @@ def _renamed(row: Row, templates: Mapping[str, str]) -> Row:
 
 def _with_times(row: Row) -> Row:
     """Settle `start` and `end` where a duration, or Raven's time within each file, gives them."""
-    cells = row.cells
-    if cells["start"] and not cells["end"] and cells.get("duration"):
-        cells["end"] = repr((row.seconds("start") or 0) + (row.seconds("duration") or 0))
-    if cells["end"] and (within_file := row.seconds("file_offset")) is not None:
-        length = (row.seconds("end") or 0) - (row.seconds("start") or 0)
-        cells["start"], cells["end"] = repr(within_file), repr(within_file + length)
+    if row.cells["start"] and not row.cells["end"] and row.cells.get("duration"):
+        row = row.having(end=repr((row.seconds("start") or 0) + (row.seconds("duration") or 0)))
+    if row.cells["end"] and (within_file := row.seconds("file_offset")) is not None:
+        return row.shifted(within_file - (row.seconds("start") or 0))
     return row
 
 
-def _without_header(path: Path, text: str, needs_path: bool) -> list[Row] | None:
-    """Audacity's and DCASE's `[path [scene]] start end [label]`. None if no line is like that."""
+def _without_header(path: Path, text: str) -> Table | None:
+    """Audacity's and DCASE's tracks. None if no line holds two times."""
     # A spectral selection's frequencies follow it on a line that begins with a backslash.
     lines = [
         (f"{path}, line {number}", line)
@@ -150,14 +208,24 @@ def _without_header(path: Path, text: str, needs_path: bool) -> list[Row] | None
             return None
         firsts = Counter(_first_time(cells) for _, cells in table)
         first = next((first for first, _ in firsts.most_common() if first is not None), None)
-        if first is not None and (first > 0 or not needs_path):
-            return [_positional(where, cells, first, delimiter) for where, cells in table]
-    return None if lines else []
+        if first is not None:
+            rows = [_positional(where, cells, first, delimiter) for where, cells in table]
+            _refuse_numbers_as_labels(rows)
+            return Table(rows, any(row.cells["score"] for row in rows))
+    return None if lines else Table([])
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    cells = line.split(None if delimiter == " " else delimiter)
-    return [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in cells]
+    if delimiter in "\t ":  # Audacity quotes nothing
+        cells = line.split(None if delimiter == " " else delimiter)
+        return [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in cells]
+    try:
+        return [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        ]
+    except csv.Error:
+        return []
 
 
 def _first_time(cells: Sequence[str]) -> int | None:
@@ -166,10 +234,39 @@ def _first_time(cells: Sequence[str]) -> int | None:
 
 
 def _positional(where: str, cells: list[str], first: int, delimiter: str) -> Row:
-    padded = [*cells[first:], "", "", "", ""]
-    start, end, rest = padded[0], padded[1], padded[2:]
-    if delimiter == "," and re.fullmatch(r"\d+", rest[0]) and "." not in start + end and rest[1]:
+    start, end, *rest = [*cells[first:], "", ""]
+    while rest and not rest[-1]:
+        rest.pop()
+    if delimiter == "," and "." not in start + end and rest[1:] and rest[0].isdecimal():
         raise EarmarkError(f"{where}: commas part both cells and decimals. Save it with tabs.")
-    label = rest[0] if delimiter == "\t" else delimiter.join(filter(None, rest))
-    named = {"path": cells[0] if first else "", "start": start, "end": end, "label": label}
-    return Row(where, named, delimiter)
+    score = rest.pop() if rest[1:] and re.fullmatch(r"[01][.,]\d+", rest[-1]) else ""
+    # Further words belong to the label if spaces part the cells; TUT's name the source.
+    may_go_on = delimiter == " " or first == 2
+    if rest[1:] and (_NUMBER.fullmatch(rest[0]) or not may_go_on):
+        raise EarmarkError(f"{where}: its layout is not one that earmark reads. {_LAYOUTS}")
+    label = " ".join(rest if delimiter == " " else rest[:1])
+    named = {"path": cells[0] if first and cells else "", "start": start, "end": end}
+    return Row(
+        where, dict.fromkeys(COLUMNS, "") | named | {"label": label, "score": score}, delimiter
+    )
+
+
+def _refuse_numbers_as_labels(rows: Sequence[Row]) -> None:
+    """Classes may be numbered, unless the rows read as well with a row number or a duration."""
+    timed = [row for row in rows if row.cells["end"]]
+    if not all(SECONDS.fullmatch(row.cells["label"]) for row in timed):
+        return
+    starts, ends, labels = (
+        [row.seconds(name) or 0 for row in timed] for name in ("start", "end", "label")
+    )
+    counted = [start - starts[0] for start in starts] == list(range(len(timed)))
+    lengths = (end - start for start, end in zip(starts, ends, strict=True))
+    if (
+        not all(row.cells["label"].isdecimal() for row in timed)
+        or (counted and all(label > end for label, end in zip(labels, ends, strict=True)))
+        or (len(timed) > 1 and all(abs(a - b) < 1e-6 for a, b in zip(labels, lengths, strict=True)))
+    ):
+        raise EarmarkError(
+            f"{timed[0].where}: the label would be '{timed[0].cells['label']}', which looks like a "
+            f"time. {_LAYOUTS}"
+        )

@@ -26,7 +26,7 @@ class Entry:
     end: float | None = None
     where: str = ""  # the row, for messages
     annotated: bool = False  # every event of its file is listed
-    point: bool = False  # it was marked without a length, and stands as an unsure span
+    point: float | None = None  # a label without a length, around which this span is unsure
     block: tuple[float, float] = (0.0, math.inf)  # the part of its file that its group covers
     verdict: str = ""  # on a detection, if that is how it got its label
     channel: int | None = None  # in which that detection was made, if not in the mix

@@ -1,7 +1,7 @@
 """Decode every listed clip once, and describe it."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,20 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_tolerantly
-from earmark.corpus.annotations import AnnotatedRecording, clips_of, file_blocks, recordings_of
+from earmark.corpus.annotations import (
+    AnnotatedRecording,
+    annotations_of,
+    clips_of,
+    read_through,
+    recordings_of,
+)
 from earmark.corpus.entries import Entry, by_file, with_default_groups
 from earmark.corpus.folds import assign_folds
 from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.corpus.manifest import OWN_GROUP, Clip, Manifest
+from earmark.corpus.unlabelled import with_unlabelled_stretches
 from earmark.errors import EarmarkError, raise_all
+from earmark.messages import say
 from earmark.parallel import thread_map
 from earmark.storage.files import file_digest, scratch_beside
 from earmark.storage.ragged import Ragged, Selection, write_ragged
@@ -37,6 +45,7 @@ class Decoded:
     clips: list[Clip] = field(default_factory=list)
     recordings: list[AnnotatedRecording] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # of what was left out
 
     def read(self, entries: Sequence[Entry], folds: int | None, seed: int) -> Iterator[Signal]:
         """Yield the signal of each clip that is added to `clips`."""
@@ -51,19 +60,28 @@ class Decoded:
             self.clips += found.clips
             self.recordings += found.recordings
             self.problems += found.problems
+            self.warnings += found.warnings
             yield from signals
         # Events may coincide, so only clips can contradict each other.
         annotated = {recording.source for recording in self.recordings}
         self.problems += label_conflicts(one for one in self.clips if one.source not in annotated)
 
 
-def ingest(entries: Sequence[Entry], audio: Path, folds: int | None, seed: int) -> Ingested:
+def ingest(
+    entries: Sequence[Entry],
+    audio: Path,
+    folds: int | None,
+    seed: int,
+    warn: Callable[[str], None] = say,
+) -> Ingested:
     """Write the clips' signals to `audio`, in the order of the manifest that is returned."""
     decoded = Decoded()
 
     def signals() -> Iterator[Signal]:
         yield from decoded.read(entries, folds, seed)
         raise_all(decoded.problems)
+        for warning in decoded.warnings:
+            warn(f"Warning: {warning}")
         if not decoded.clips:
             raise EarmarkError("the recordings hold no events and no sound. Label some events.")
 
@@ -85,13 +103,17 @@ def ingest(entries: Sequence[Entry], audio: Path, folds: int | None, seed: int) 
     return Ingested(Manifest(clips), recordings)
 
 
-def read_clips(entries: Sequence[Entry]) -> list[DecodedClip | str]:
+def read_clips(entries: Sequence[Entry], damaged: bool = False) -> list[DecodedClip | str]:
     """The clip of each of one file's rows or, where that is unusable, the reason."""
     clips: dict[Entry, DecodedClip | str] = {}
     for reviewed, channel in dict.fromkeys((bool(one.verdict), one.channel) for one in entries):
         own = [one for one in entries if (bool(one.verdict), one.channel) == (reviewed, channel)]
         file, spans = own[0].file, [(one.start, one.end) for one in own]
-        read = read_spans_tolerantly(file, spans, channel) if reviewed else read_spans(file, spans)
+        read = (
+            read_spans_tolerantly(file, spans, channel)
+            if reviewed or damaged
+            else read_spans(file, spans)
+        )
         clips.update(zip(own, read, strict=True))
     return [clips[entry] for entry in entries]
 
@@ -133,15 +155,22 @@ def _decode_file(
     def at_row(problem: str, entry: Entry) -> str:
         return f"{problem} ({entry.where})" if entry.where else problem
 
-    found, signals, first = Decoded(), [], entries[0]
+    found, signals, first, damaged = Decoded(), [], entries[0], False
     try:
         if first.annotated:
-            seconds = sum(map(len, file_blocks(first.file))) / SAMPLE_RATE
-            found.recordings = recordings_of(entries, file_digest(first.file), seconds)
+            reader, seconds = read_through(first.file)
+            if (error := reader.error(str(first.file))) and not seconds:
+                raise error
+            annotations = annotations_of(entries, seconds, reader.dropouts)
+            annotations, found.warnings = with_unlabelled_stretches(
+                annotations, seconds, first.file
+            )
+            found.warnings += [str(error)] * (damaged := bool(error))
+            found.recordings = recordings_of(entries, annotations, file_digest(first.file), seconds)
             entries = [
                 one for own in found.recordings for one in clips_of(own, first, lengths, seed)
             ]
-        decoded = read_clips(entries)
+        decoded = read_clips(entries, damaged)
     except EarmarkError as error:
         return Decoded(problems=[str(error) if first.annotated else at_row(str(error), first)]), []
     source = found.recordings[0].source if found.recordings else file_digest(first.file)

@@ -2,24 +2,49 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from earmark.audio.discovery import is_audio, visible_files
-from earmark.corpus.columns import read_rows
+from earmark.corpus.columns import Table, read_table
 from earmark.corpus.entries import Entry, by_file
-from earmark.corpus.label_files import beside, holds_labels, label_files, read_labels
+from earmark.corpus.label_files import LabelFiles, in_own_times
 from earmark.corpus.labels import UNNAMED, UNSURE, composed
 from earmark.corpus.lists import Row, no_rows
 from earmark.corpus.verdicts import holds_verdicts, read_verdicts
 from earmark.errors import EarmarkError, raise_all, unknown
+from earmark.messages import counted, listed
 
 MAX_CLASSES = 100
 OTHER_LABELS = "*"
 _POINT_SECONDS = 0.25  # left out on each side of a label that has no length
 _KINDS = "Name a folder of class folders, a folder of recordings with label files, or a CSV."
+
+
+_AS_CLIPS = "If these are clips, give --as-clips, or `annotated: false` in a config."
+
+
+class Listing(NamedTuple):
+    entries: list[Entry]
+    summary: str  # a line on what the corpus was taken to be, and where its labels came from
+    tables: Mapping[Path, Table] = {}  # the files that were read
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        if points := [entry.where for entry in self.entries if entry.point is not None]:
+            yield (
+                f"Labels with no length are neither trained on nor scored: {len(points)} here, "
+                f"such as {points[0]}."
+            )
+        for file, table in [one for one in self.tables.items() if one[1].unused][:1]:
+            yield (
+                f"{file}: the column '{table.unused[0]}' holds only numbers, so it is unused. "
+                "If they are classes, name it `label`."
+            )
 
 
 @dataclass(frozen=True)
@@ -31,16 +56,18 @@ class CorpusSource:
     columns: dict[str, str | None] = field(default_factory=dict)
     labels: dict[str, str | None] = field(default_factory=dict)
     group_pattern: str | None = None
-    annotated: bool | None = None  # None: only if label files lie with the audio
+    annotated: bool | None = None  # None: a folder is if it has label files, and a list is not
     exclude: list[str] = field(default_factory=list)  # shell patterns for paths
 
     def entries(self) -> list[Entry]:
+        return self.listing().entries
+
+    def listing(self) -> Listing:
         path = Path(self.path)
         if not path.exists():
             raise EarmarkError(f"{path}: no such corpus. {_KINDS}")
-        listed = path.is_file() and not is_audio(path)
-        entries = self._from_list(path) if listed else self._from_audio(path)
-        entries = self._relabel(_named(self._kept(entries)))
+        found = self._from_audio(path) if path.is_dir() or is_audio(path) else self._from_list(path)
+        entries = self._relabel(_named(self._kept(found.entries)))
         if not entries:
             raise EarmarkError(f"{path}: it holds no labelled audio. {_KINDS}")
         if (count := len(classes_of(entries))) > MAX_CLASSES:
@@ -49,81 +76,69 @@ class CorpusSource:
                 "`labels` in the config merges classes."
             )
         entries = self._group(entries) if self.group_pattern else entries
-        return _agreeing(entries) if entries[0].annotated else entries
+        return found._replace(entries=_agreeing(entries) if entries[0].annotated else entries)
 
-    def _from_list(self, path: Path) -> list[Entry]:
+    def _from_list(self, path: Path) -> Listing:
         if holds_verdicts(path):  # never annotated, since most of the audio was not reviewed
-            return read_verdicts([path])
-        root, annotated = Path(self.root) if self.root else path.parent, bool(self.annotated)
-        entries, problems = [], []
-        for row in read_rows(path, ["path", "label"], self.columns):
+            return Listing(read_verdicts([path]), f"Took {path} as verdicts on detections.")
+        table = read_table(path, self.columns, is_list=True)
+        root = Path(self.root) if self.root else path.parent
+        if table.rows and not any(row.cells["path"] for row in table.rows):
+            return self._from_one_label_file(path, table)
+        rows, problems = defaultdict(list), []
+        for row in table.rows:
             try:
-                file = row.path(root, row.cells["path"])
-                entries.append(_entry(row, file, row.cells["path"].replace("\\", "/"), annotated))
+                rows[row.path(root, row.cells["path"])].append(row)
             except EarmarkError as error:
                 problems.append(str(error))
-        if any(entry.fold for entry in entries):
-            problems += [
-                f"{entry.where}: the fold is empty, though other rows have one. Fill it in."
-                for entry in entries
-                if not entry.fold
-            ]
         raise_all(problems)
-        if not entries:
+        if not rows:
             raise no_rows(path)
-        return entries
-
-    def _from_audio(self, path: Path) -> list[Entry]:
-        folder = path if path.is_dir() else path.parent
-        files = list(visible_files(folder)) if path.is_dir() else sorted(folder.glob("[!.]*"))
-        recordings = [file for file in files if is_audio(file)] if path.is_dir() else [path]
-        in_classes = len({_parts(file, folder)[0] for file in recordings}) > 1 and all(
-            len(_parts(file, folder)) > 1 for file in recordings
+        annotated = bool(self.annotated)
+        entries = _entries(
+            in_own_times(rows) if table.may_run_on and len(rows) > 1 else rows, annotated
         )
-        found = label_files(recordings, files)
-        if not any(found.values()) and (self.annotated or not in_classes):
-            found = label_files(recordings, beside(folder, recordings))
-        annotated = self.annotated
-        if annotated is None:
-            # Class folders may hold transcripts, or the odd label file left from cutting clips.
-            named = [own for own in found.values() if own]
-            annotated = (not in_classes or 2 * len(named) > len(found)) and any(
-                holds_labels(file, self.columns) for own in named for file in own
+        if any(entry.fold for entry in entries):
+            raise_all(
+                [
+                    f"{entry.where}: the fold is empty, though other rows have one. Fill it in."
+                    for entry in entries
+                    if not entry.fold
+                ]
             )
-        if annotated or (self.annotated is None and not in_classes and any(found.values())):
-            return self._from_label_files(folder, found)
+        kind = f"every event in {counted(len(rows), 'recording')}" if annotated else "clips"
+        summary = f"Took {path} as a list of {kind}, labelled by its rows."
+        if self.annotated is None and any(entry.end is not None for entry in entries):
+            summary += " If it names every event in its recordings, add --annotated."
+        return Listing(entries, summary, {path: table})
+
+    def _from_one_label_file(self, path: Path, table: Table) -> Listing:
+        """A table that names no recording is about the one beside it whose name it has."""
+        files = LabelFiles(path.parent, _recordings_beside(path), self.columns)
+        owners = [recording for recording, own in files.named_after.items() if path in own]
+        if len(owners) != 1:
+            raise EarmarkError(
+                f"{path}: it does not say which recording it labels. Add a `path` column, or put "
+                "it beside that recording, under the same name."
+            )
+        entries = _entries({owners[0]: table.rows}, True, path.parent)
+        return Listing(entries, f"Took {path} as every event in {owners[0]}.", {path: table})
+
+    def _from_audio(self, path: Path) -> Listing:
+        folder = path if path.is_dir() else path.parent
+        recordings = list(filter(is_audio, visible_files(path))) if path.is_dir() else [path]
+        tops = {_parts(file, folder)[0] if file.parent != folder else "" for file in recordings}
+        in_folders = len(tops) > 1 and "" not in tops
+        if self.annotated is not False:
+            around = recordings if path.is_dir() else _recordings_beside(path)
+            files = LabelFiles(folder, around, self.columns)
+            if self.annotated or path.is_file():
+                return _from_label_files(path, files, recordings, in_folders)
+            if sign := files.sign(prose_too=not in_folders):
+                return _unless_it_may_be_clips(path, sign, files, recordings, in_folders)
         if path.is_file():
-            raise EarmarkError(f"{path}: it is one recording, with no label file. {_KINDS}")
+            raise EarmarkError(f"{path}: it is one recording, and no corpus of clips. {_KINDS}")
         return _from_class_folders(folder, recordings)
-
-    def _from_label_files(self, folder: Path, found: dict[Path, list[Path]]) -> list[Entry]:
-        entries, problems = [], []
-        for recording, files in found.items():
-            shown = _printable("/".join(_parts(recording, folder)))
-            try:
-                rows = _rows_about(
-                    recording, read_labels(self._only(recording, files), self.columns)
-                )
-                events = [_entry(row, recording, shown, True) for row in rows]
-                entries += events or [Entry(recording, shown, "", annotated=True)]
-            except EarmarkError as error:
-                problems.append(str(error))
-        raise_all(problems)
-        return entries
-
-    def _only(self, recording: Path, files: list[Path]) -> Path:
-        if len(files) > 1:
-            files = [file for file in files if holds_labels(file, self.columns)] or files[:1]
-        if not files:
-            raise EarmarkError(
-                f"{recording}: it has no label file. Add {recording.stem}.txt, empty if the "
-                "recording holds no events, or move the recording away."
-            )
-        if len(files) > 1:
-            raise EarmarkError(
-                f"{recording}: {' and '.join(map(str, files))} both label it. Keep one."
-            )
-        return files[0]
 
     def _kept(self, entries: list[Entry]) -> list[Entry]:
         for pattern in self.exclude:
@@ -177,13 +192,46 @@ def classes_of(entries: Iterable[Entry]) -> list[str]:
     return sorted({entry.label for entry in entries} - {"", UNSURE})
 
 
-def passed_over(source: CorpusSource, entries: Iterable[Entry]) -> Iterator[Path]:
-    """Files in a corpus's folder that are neither audio nor its labels."""
-    if Path(source.path).is_dir():
-        files = list(visible_files(Path(source.path)))
-        labelled = list({entry.file for entry in entries if entry.annotated})
-        used = {file for own in label_files(labelled, files).values() for file in own}
-        yield from (file for file in files if file not in used and not is_audio(file))
+def has_label_files(folder: Path) -> bool:
+    recordings = list(filter(is_audio, visible_files(folder)))
+    return bool(LabelFiles(folder, recordings, {}).sign(prose_too=False))
+
+
+def _recordings_beside(file: Path) -> list[Path]:
+    return sorted({*filter(is_audio, [file, *file.parent.glob("[!.]*")])})
+
+
+def _from_label_files(
+    path: Path, files: LabelFiles, recordings: list[Path], in_folders: bool
+) -> Listing:
+    rows, tables = files.read(recordings)
+    among = f"{len(tables)} files, such as " * (len(tables) > 1)
+    count = counted(len(recordings), "annotated recording")
+    summary = f"Took {path} as {count}, labelled by {among}{min(tables, default='')}."
+    summary += " The names of its folders are ignored." * in_folders
+    return Listing(_entries(rows, True, path if path.is_dir() else path.parent), summary, tables)
+
+
+def _unless_it_may_be_clips(
+    path: Path, sign: Path, files: LabelFiles, recordings: list[Path], in_folders: bool
+) -> Listing:
+    """`sign` is the file that made it look annotated."""
+    if not any(files.named_after.values()):
+        raise EarmarkError(
+            f"{path}: {sign} may hold its events, but is no recording's label file. Save each "
+            f"recording's labels under its name, as in {recordings[0].stem}.txt; or give a list of "
+            f"them all as the corpus, with --annotated. {_AS_CLIPS}"
+        )
+    try:
+        found = _from_label_files(path, files, recordings, in_folders)
+    except EarmarkError as error:
+        raise EarmarkError(f"{error}\n  {_AS_CLIPS}") from None
+    if in_folders and not classes_of(found.entries):
+        raise EarmarkError(
+            f"{path}: it has subfolders, and label files such as {sign} that name no class. If "
+            f"the folders are no classes, give --annotated. {_AS_CLIPS}"
+        )
+    return found
 
 
 def _printable(name: str) -> str:
@@ -194,17 +242,23 @@ def _parts(file: Path, folder: Path) -> tuple[str, ...]:
     return file.parts[len(folder.parts) :]
 
 
-def _stem(written: str) -> str:
-    return Path(written.replace("\\", "/")).stem
-
-
-def _rows_about(recording: Path, rows: list[Row]) -> list[Row]:
-    """A label file may list other recordings too."""
-    if len({row.cells["path"] for row in rows} - {""}) < 2:
-        return rows
-    if own := [row for row in rows if _stem(row.cells["path"]) == recording.stem]:
-        return own
-    raise EarmarkError(f"{rows[0].where}: it lists several recordings, but not {recording.name}.")
+def _entries(
+    rows: Mapping[Path, list[Row]], annotated: bool, folder: Path | None = None
+) -> list[Entry]:
+    """Paths are shown within `folder`, or else as their rows give them."""
+    entries, problems = [], []
+    for file, own in rows.items():
+        within = _printable("/".join(_parts(file, folder))) if folder else ""
+        entries += [Entry(file, within, "", annotated=True)] * (not own)
+        for row in own:
+            try:
+                entries.append(
+                    _entry(row, file, within or row.cells["path"].replace("\\", "/"), annotated)
+                )
+            except EarmarkError as error:
+                problems.append(str(error))
+    raise_all(problems)
+    return entries
 
 
 def _entry(row: Row, file: Path, shown: str, annotated: bool) -> Entry:
@@ -216,9 +270,9 @@ def _entry(row: Row, file: Path, shown: str, annotated: bool) -> Entry:
             "every event of its recordings, mark it as annotated."
         )
     label, group = composed(cells["label"]), composed(cells["group"])
-    if point := annotated and start is not None and start == end:
+    if (point := start if annotated and start == end else None) is not None:
         # Something is there, so it is no background, but its length is unknown.
-        label, start, end = UNSURE, max(0, (end or 0) - _POINT_SECONDS), (end or 0) + _POINT_SECONDS
+        label, start, end = UNSURE, max(0, point - _POINT_SECONDS), point + _POINT_SECONDS
     if end is not None and end <= (start or 0):
         raise EarmarkError(f"{row.where}: end ({end:g} s) is not after start. Correct the times.")
     if annotated and (start is None) != (end is None):
@@ -251,13 +305,13 @@ def _agreeing(entries: list[Entry]) -> list[Entry]:
                     f"{file}: its rows name the {column}s '{given[column]}' and '{others[0]}'. "
                     f"An annotated recording has one {column}."
                 )
-        for one in own:
+        for one in [one for one in own if one.label] or own[:1]:
             agreed = replace(one, group=given["group"], fold=given["fold"])
             settled[file, one.label, one.start, one.end] = agreed
     return list(settled.values())
 
 
-def _from_class_folders(folder: Path, recordings: list[Path]) -> list[Entry]:
+def _from_class_folders(folder: Path, recordings: list[Path]) -> Listing:
     entries, loose = [], []
     for file in recordings:
         parts = _parts(file, folder)
@@ -266,6 +320,9 @@ def _from_class_folders(folder: Path, recordings: list[Path]) -> list[Entry]:
         entries.append(Entry(file, _printable("/".join(parts)), composed(_printable(parts[0]))))
     if len(loose) == len(entries):
         label = composed(_printable(folder.resolve().name))
-        return [replace(entry, label=label) for entry in entries]
+        summary = f"Took {folder} as clips of one class, '{label}', by the folder's name."
+        return Listing([replace(entry, label=label) for entry in entries], summary)
     raise_all(loose)
-    return entries
+    names = classes_of(entries)
+    shown = listed([*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names)
+    return Listing(entries, f"Took {folder} as clips, labelled by the folders {shown}.")

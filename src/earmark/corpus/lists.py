@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from earmark.errors import EarmarkError, raise_all
 from earmark.storage.files import SAVE_AS_UTF8, read_text
@@ -21,6 +22,15 @@ class Row:
     where: str  # such as "clips.csv, line 7"
     cells: dict[str, str]  # by column_key
     delimiter: str
+
+    def having(self, **cells: str) -> Self:
+        return replace(self, cells=self.cells | cells)
+
+    def shifted(self, seconds: float) -> Self:
+        start, end = (
+            max(0, round((self.seconds(name) or 0) + seconds, 9)) for name in ("start", "end")
+        )
+        return self.having(start=repr(start), end=repr(end))
 
     def path(self, root: Path, written: str) -> Path:
         if not written:
@@ -41,16 +51,21 @@ class Row:
         return float(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))))
 
 
+class Sheet(NamedTuple):
+    names: dict[str, str]  # as written, by column_key
+    rows: list[Row]
+
+
 def column_key(name: str) -> str:
     return re.sub(r"[\s_]+", "_", name.strip().lower())
 
 
 def read_list(path: Path, required: Collection[str]) -> list[Row]:
     """The rows below the header, which is the first row that holds every required column."""
-    rows = rows_under_header(path, list_text(path), set(required).issubset)
-    if not rows:
-        raise no_header(path, required) if rows is None else no_rows(path)
-    return rows
+    sheet = read_sheet(path, list_text(path), set(required).issubset)
+    if not (sheet and sheet.rows):
+        raise no_rows(path) if sheet else no_header(path, required)
+    return sheet.rows
 
 
 def list_text(path: Path) -> str:
@@ -60,9 +75,7 @@ def list_text(path: Path) -> str:
     return text
 
 
-def rows_under_header(
-    path: Path, text: str, is_header: Callable[[list[str]], bool]
-) -> list[Row] | None:
+def read_sheet(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Sheet | None:
     """None if no row near the top is a header, whichever delimiter is tried."""
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -70,16 +83,17 @@ def rows_under_header(
             for cells in islice(reader, _MAX_ROWS_ABOVE_HEADER):
                 if is_header(header := [column_key(cell) for cell in cells]):
                     lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-                    return _rows(path, header, lines, delimiter)
+                    names = dict(zip(header, map(str.strip, cells), strict=True))
+                    return Sheet(names, _rows(path, header, lines, delimiter))
         except csv.Error:
             continue
     return None
 
 
-def no_header(path: Path, required: Collection[str]) -> EarmarkError:
+def no_header(path: Path, required: Collection[str], otherwise: str = "") -> EarmarkError:
     return EarmarkError(
-        f"{path}: no row holds the columns {', '.join(required)}. Add a header, or name yours "
-        f"under `columns` in the config. If it has one: {SAVE_AS_UTF8}"
+        f"{path}: no row holds the columns {', '.join(required)}. {otherwise}Add a header, or "
+        f"name yours under `columns` in the config. If it has one: {SAVE_AS_UTF8}"
     )
 
 

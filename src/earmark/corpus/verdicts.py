@@ -1,25 +1,29 @@
 """The verdicts that a review page saves, as clips. Audio without a verdict is never used."""
 
 import hashlib
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC
 from functools import cache
 from pathlib import Path
+
+lazy from dateutil import parser
 
 from earmark.audio.discovery import is_audio
 from earmark.corpus.columns import VERDICT_COLUMNS
 from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, UNSURE, composed
-from earmark.corpus.lists import Row, list_text, rows_under_header
+from earmark.corpus.lists import Row, list_text, read_sheet
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.storage.csv_files import unescaped
 
 RIGHT, WRONG, RELABELLED, DOUBTED = VERDICTS = "right", "wrong", "relabelled", "unsure"
 _FINGERPRINTED_BYTES = 2**20
-_JUDGED = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
+LONGEST_SECONDS = 6  # of an event, that a card plays and so a verdict covers
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class _Verdict:
     start: float
     end: float
     detected: str
-    judged: str  # sorts by time; empty if a spreadsheet has rewritten it
+    judged: tuple[float, float]  # the earliest and the latest time that its cell can mean
 
     def overlap(self, other: _Verdict) -> float:
         """The time that both cover, over the time that either does."""
@@ -76,7 +80,8 @@ def read_verdicts(paths: Sequence[Path]) -> list[Entry]:
 
 
 def _rows(path: Path) -> list[Row] | None:
-    return rows_under_header(path, list_text(path), VERDICT_COLUMNS.issubset)
+    sheet = read_sheet(path, list_text(path), VERDICT_COLUMNS.issubset)
+    return sheet.rows if sheet else None
 
 
 def _located(written: str, expected: str, folder: Path) -> Path | None:
@@ -138,15 +143,31 @@ def _verdict(row: Row, file: Path) -> _Verdict:
         raise EarmarkError(f"{row.where}: the channel is '{channel}'. Give a number, or none.")
     entry = Entry(file, str(file), label, start=start, end=end, where=row.where)
     entry = replace(entry, verdict=verdict, channel=int(channel) if channel else None)
-    judged = cells.get("judged", "")
-    return _Verdict(entry, start, end, detected, judged if _JUDGED.fullmatch(judged) else "")
+    return _Verdict(entry, start, end, detected, _judged(cells.get("judged", "")))
+
+
+def _judged(text: str) -> tuple[float, float]:
+    """A spreadsheet may have dropped the seconds or the time, and put day and month either way."""
+    if not re.search(r"\d[-/. ]\w+[-/. ,]+\d|[a-z]{3} \d", text, re.IGNORECASE):
+        return -math.inf, math.inf
+    try:
+        orders = [False] if re.match(r"\d{4}", text) else [False, True]
+        moments = [parser.parse(text, dayfirst=order) for order in orders]
+        times = [one.replace(tzinfo=one.tzinfo or UTC).timestamp() for one in moments]
+    except ValueError, OverflowError:
+        return -math.inf, math.inf
+    return min(times), max(times) + {0: 86_400, 1: 60}.get(text.count(":"), 0 if "." in text else 1)
 
 
 def _settled(verdicts: list[_Verdict]) -> Iterator[Entry]:
     """One recording's verdicts, without those that a later or a weightier one contradicts."""
     latest: list[_Verdict] = []
-    for one in sorted(verdicts, key=lambda one: one.judged):
-        latest = [old for old in latest if not _replaces(one, old)] + [one]
+    for one in verdicts:  # where the times leave it open, the order of the lists decides
+        if not any(old.judged[0] > one.judged[1] and _replaces(old, one) for old in latest):
+            kept = (
+                old for old in latest if old.judged[0] > one.judged[1] or not _replaces(one, old)
+            )
+            latest = [*kept, one]
     maybe_events = [one for one in latest if one.entry.verdict != WRONG]
     for one in latest:
         # A wrong `sneeze` on top of a right `cough` is no background.

@@ -101,6 +101,9 @@ class Finder(ABC):
         """Learn a new place from its unlabelled `recordings`, leaving `self` as it is."""
         return FinderAdaptation(None, "", {}, recordings)
 
+    def can_report(self, label: str) -> bool:
+        return True
+
     @abstractmethod
     def search(
         self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE

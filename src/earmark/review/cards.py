@@ -15,7 +15,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.reader import Dropout
 from earmark.audio.stream import Recent
-from earmark.corpus.verdicts import fingerprint
+from earmark.corpus.verdicts import LONGEST_SECONDS, fingerprint
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
 from earmark.search import Began, Candidate, Ended, Finding, Sound
@@ -24,7 +24,6 @@ MAX_EVENTS, MAX_NEAR_MISSES = 500, 100
 _NEAR_MISS_FRACTION = 0.5  # of the threshold, from which a candidate is a near miss
 _MAX_ERRORS = 50
 
-LONGEST_SECONDS = 6  # of an event; a verdict covers no more than was played
 _CONTEXT_SECONDS = 0.5
 _REMEMBERED_SECONDS = 90  # finders report an event up to about a minute after its onset
 

@@ -83,6 +83,13 @@ def _write(path: Path, review: Review, search: Search, **context: Any) -> None:
             background=[*model.background, *BACKGROUND_NAMES],
             totals=totals,
             folder=folder,
+            zones=sorted(
+                {
+                    one.start.strftime("UTC%:z")
+                    for one in recordings
+                    if one.start and one.start.tzinfo
+                }
+            ),
             hours=activity.by_hour(recordings),
             rows=list(activity.timeline(recordings)),
             columns=activity.COLUMNS,
@@ -128,7 +135,7 @@ def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str,
         "margin": card.margin,
         "recording": recording.name.removeprefix(folder),
         "at": activity.duration_text(card.onset),
-        "time": card.time and card.time.strftime("%a %d %b, %H:%M:%S"),
+        "time": card.time and card.time.strftime("%a %d %b, %H:%M:%S %:z").strip(),
         "seconds": round(card.offset - card.onset, 2),
         "shortened": card.offset - card.onset > end - start + 0.05,
         "span": [round((moment - card.sound_start) / length, 4) for moment in (start, end)],

@@ -139,8 +139,13 @@ def match_events(
     seconds: float,
     unsure: Iterable[Timed] = (),
 ) -> Matching:
-    """Score one recording. `unsure` spans, and detections centred in them, do not count."""
+    """Score one recording. `unsure` spans, and detections centred in them, do not count.
+
+    One of no length is a point label, and nor does a false alarm that holds one.
+    """
+    unsure = list(unsure)
     ignored = _IntervalUnion(unsure)
+    points = [*sorted(one.onset for one in unsure if one.onset == one.offset), np.inf]
     by_class: dict[str, tuple[list[Timed], list[Scored]]] = defaultdict(lambda: ([], []))
     for event in events:
         by_class[event.label][0].append(event)
@@ -149,7 +154,11 @@ def match_events(
             by_class[detection.label][1].append(detection)
     matching = Matching.pooled(_match_class(*both) for both in by_class.values())
     matching.events.sort()
-    matching.detections.sort()
+    matching.detections = sorted(
+        one
+        for one in matching.detections
+        if not (one.false_alarm and points[bisect_left(points, one.onset)] <= one.offset)
+    )
     matching.hours = (seconds - ignored.seconds_within(0, seconds)) / 3600
     return matching
 

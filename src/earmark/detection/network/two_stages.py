@@ -91,6 +91,9 @@ class Network(Finder):
         )
         return FinderAdaptation(adapted, message, checks, sample)
 
+    def can_report(self, label: str) -> bool:
+        return label in self.classes
+
     def search(
         self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Event | float]:
