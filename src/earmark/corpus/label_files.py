@@ -210,9 +210,9 @@ def _content(rows: Sequence[Row]) -> frozenset[tuple[str, ...]]:
 
 
 def _head(file: Path) -> bytes:
-    """Without the zeros of UTF-16, so that such a file is refused and not passed over."""
+    """Its ASCII alone, so that a file in any encoding is read or refused, not passed over."""
     with suppress(OSError), file.open("rb") as content:
-        return content.read(4096).replace(b"\0", b"")
+        return content.read(4096).translate(None, bytes([0, *range(128, 256)]))
     return b""
 
 
