@@ -238,6 +238,15 @@ def test_in_the_few_shot_layout_unknown_is_unsure_and_negative_is_nothing(folder
         assert [row[1:] for row in found if row[1]] == [("Q", 0.5, 1), ("?", 1.5, 2)]
 
 
+def test_a_slip_in_the_few_shot_layout_does_not_turn_its_marks_into_classes(folder):
+    table = "Audiofilename,Starttime,Endtime,Q\na.wav,0.5,1,POS\na.wav,1.5,2,{}\n"
+    (folder / "a.csv").write_text(table.format("pos"))
+    assert [row[1] for row in listed(folder)] == ["Q", "Q"]
+    (folder / "a.csv").write_text(table.format("PSO"))
+    with pytest.raises(EarmarkError, match="line 3: 'PSO' is not POS, NEG or UNK"):
+        listed(folder)
+
+
 def test_a_cut_and_a_dead_microphone_are_named_and_the_rest_is_used(tmp_path, capsys):
     days = made.annotated_folder(tmp_path / "days", count=2)
     cut, dead = days / "day0.wav", days / "day1.wav"

@@ -38,6 +38,7 @@ _TIME_LIKE = re.compile(
 )
 _RAVENS_OWN = re.compile(r"selection|view|channel|(begin|end)_.*")
 _NUMBER = re.compile(r"[+-]?([\d.,:;]+(e[+-]?\d+)?( \S+)?|inf(inity)?|nan|n/?a)", re.IGNORECASE)
+_MARKS = {"POS", "NEG", "UNK"}
 _DAS_COLUMNS = {"name", "start_seconds", "stop_seconds"}
 _LAYOUTS = (
     "Without a header, a row is `[file [scene]] start end [label [score]]`. Save it like that, "
@@ -108,7 +109,7 @@ def _with_header(
     unused: list[str] = []
     if "label" in columns or ("label" in usual and any(row.cells[usual["label"]] for row in rows)):
         rows = [_renamed(row, templates) for row in rows]
-    elif marked := [name for name in others if others[name] <= {"POS", "NEG", "UNK"}]:
+    elif marked := [name for name, cells in others.items() if "POS" in cells or cells <= _MARKS]:
         classes = {name: names[name] for name in marked}
         rows = [one for row in rows for one in _few_shot(row, _renamed(row, templates), classes)]
     elif is_list and "path" in templates:
@@ -147,8 +148,11 @@ def _usual(header: Sequence[str]) -> dict[str, str]:
 
 def _few_shot(theirs: Row, ours: Row, classes: Mapping[str, str]) -> Iterator[Row]:
     """DCASE's few-shot task has a column a class. An event of one is often UNK for the others."""
-    labels = [label for name, label in classes.items() if theirs.cells[name] == "POS"]
-    labels = labels or [UNSURE] * any(theirs.cells[name] == "UNK" for name in classes)
+    marks = {label: theirs.cells[name].upper() for name, label in classes.items()}
+    if odd := {*marks.values()} - {*_MARKS, ""}:
+        raise EarmarkError(f"{theirs.where}: '{min(odd)}' is not POS, NEG or UNK. Correct it.")
+    labels = [label for label, mark in marks.items() if mark == "POS"]
+    labels = labels or [UNSURE] * ("UNK" in marks.values())
     yield from [ours.having(label=label) for label in labels] or [_emptied(ours)]
 
 
