@@ -89,8 +89,13 @@ def scaled(base, per_input_mb=0.0):
     )
 
 
-def recording_places(corpus):
-    return {"files": plan.inventory.recording_files(corpus)}
+def audio_places(corpus, noises):
+    """For a job whose model may hear at another rate, and so reads the sources again."""
+    return {"files": plan.inventory.corpus_files(corpus), "noises": noise_places(noises)}
+
+
+def noise_places(names):
+    return [list(map(str, plan.inventory.files["noises", name])) for name in names]
 
 
 def noise_files(names):

@@ -69,8 +69,9 @@ rule train_detectors:
             w,
             spec=recipe_of(w).spec,
             finder=recipe_of(w).finder,
+            rate=recipe_of(w).rate,
         ),
-        places=untracked(lambda w: recording_places(w.corpus)),
+        places=untracked(training_places),
     log:
         layout.log(f"train_detectors/{TRAINING}/{{part}}of{{parts}}"),
     conda:
@@ -97,8 +98,9 @@ rule deploy_model:
             w,
             spec=recipe_of(w).spec,
             finder=recipe_of(w).finder,
+            rate=recipe_of(w).rate,
         ),
-        places=untracked(lambda w: recording_places(w.corpus)),
+        places=untracked(training_places),
     log:
         layout.log("deploy_model/{corpus}/{system}"),
     conda:

@@ -56,6 +56,10 @@ def detector_dataset(w):
     }
 
 
+def training_places(w):
+    return audio_places(w.corpus, plan.systems.training_noises(*training(w)))
+
+
 def parts_in(folder, corpus, split, system, train):
     """What each of the jobs that share a training's folds keeps in `folder`."""
     parts = plan.parts(corpus, plan.splits[split], costly=folder == "detectors")

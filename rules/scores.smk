@@ -154,7 +154,7 @@ rule detect_events:
             held_out=is_held_out(w.test),
             others_per_hour=plan.scenes[w.scenes],
         ),
-        places=untracked(lambda w: recording_places(tested_corpus(w))),
+        places=untracked(test_places),
     log:
         layout.log(f"detect_events/{TRAINING}/{{test}}{{scenes}}"),
     conda:

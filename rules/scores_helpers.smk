@@ -33,6 +33,10 @@ def spreads(w):
     ]
 
 
+def test_places(w):
+    return audio_places(tested_corpus(w), filter(None, [Condition.parse(w.test).noise]))
+
+
 def is_held_out(test):
     noise = Condition.parse(test).noise
     return bool(noise and study.noises[noise].held_out)

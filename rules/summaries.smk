@@ -84,7 +84,7 @@ rule draw_figures:
             recommends=w.experiment in plan.leading(),
             models=illustrated_models(w.experiment),
         ),
-        places=untracked(lambda w: recording_places(plan.tested_corpus(w.experiment))),
+        places=untracked(lambda w: test_audio_places(w.experiment)),
     log:
         layout.log("draw_figures/{experiment}"),
     conda:

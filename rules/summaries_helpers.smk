@@ -41,6 +41,14 @@ def illustrated_models(experiment):
     ]
 
 
+def test_audio_places(experiment):
+    noises = {test: Condition.parse(test).noise for test in plan.designs[experiment].tests()}
+    return {
+        "files": plan.inventory.corpus_files(plan.tested_corpus(experiment)),
+        "noises": {test: noise_places(filter(None, [name])) for test, name in noises.items()},
+    }
+
+
 def test_audio(name):
     """All that it takes to make an experiment's test audio again."""
     experiment, design, tested = study.experiments[name], plan.designs[name], plan.tested_corpus(name)

@@ -3,8 +3,8 @@ from job_support import job
 from earmark.corpus.annotations import load_recordings
 from earmark.corpus.manifest import Manifest
 from earmark.experiment.fold_models import stored_features
+from earmark.experiment.rehearing import Originals
 from earmark.methods.dataset import Dataset
-from earmark.model.training import train_model
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
@@ -14,4 +14,5 @@ with job(snakemake) as (settings, output):
     dataset = Dataset.of(
         Manifest.load(given.manifest), copies, given.audio, recordings, map(Ragged, given.noises)
     )
-    train_model(settings.spec, settings.finder, dataset).save(output.model)
+    originals = Originals(settings.files, settings.noises)
+    originals.train(settings.spec, settings.finder, settings.rate, dataset).save(output.model)

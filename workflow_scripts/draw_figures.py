@@ -12,7 +12,9 @@ with job(snakemake) as (settings, output):
     given = snakemake.input
     results = Results(settings.view, dict(given.items()), Manifest.load(given.manifest))
     outputs = dict(zip(results.design.cells, given.outputs, strict=True))
-    test_audio = EvaluationAudio(**settings.test_audio, files=settings.files)
+    test_audio = EvaluationAudio(
+        **settings.test_audio, files=settings.files, noises=settings.noises
+    )
     save_figures(output.figures, results, outputs, test_audio, settings.models)
     diagnose = presentation(results.design).diagnose
     diagnosis = asdict(diagnose(results, outputs, test_audio)) if settings.recommends else {}

@@ -6,8 +6,8 @@ from earmark.corpus.annotations import load_recordings
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import load_folds
 from earmark.experiment.fold_models import stored_features, write_part
+from earmark.experiment.rehearing import Originals
 from earmark.methods.dataset import Dataset
-from earmark.model.training import train_model
 from earmark.storage.ragged import Ragged
 
 with job(snakemake) as (settings, output):
@@ -18,6 +18,6 @@ with job(snakemake) as (settings, output):
         Manifest.load(given.manifest), copies, given.audio, recordings, map(Ragged, given.noises)
     )
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
-    write_part(
-        output.models, dataset, folds, part, partial(train_model, settings.spec, settings.finder)
-    )
+    originals = Originals(settings.files, settings.noises)
+    train = partial(originals.train, settings.spec, settings.finder, settings.rate)
+    write_part(output.models, dataset, folds, part, train)

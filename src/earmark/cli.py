@@ -131,6 +131,10 @@ def train(
     noise: Noise = None,
     groups: Groups = None,
     background: Background = None,
+    rate: Annotated[
+        int | None,
+        Option(metavar="HZ", help="The rate at which it hears; by default, what its events need."),
+    ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds every random draw.")] = 0,
 ) -> None:
     """Train a model, and estimate how good it is."""
@@ -145,6 +149,7 @@ def train(
         noise=noise,
         groups=groups,
         background=background,
+        model_rate=rate,
         seed=seed,
         progress=True,
     )

@@ -47,7 +47,7 @@ class Candidate(NamedTuple):
 
 
 class Sound(NamedTuple):
-    """The recording's next second, once the search has reached it."""
+    """The recording's next second as heard, once the search has reached it."""
 
     signal: Signal
 
@@ -97,7 +97,7 @@ class Search:
     def _streamed(self, source: Source, cores: Cores, stop: Stop) -> Iterator[Finding]:
         if source.live:  # compile and load now, so that the first event is not late
             self.model.probabilities([self.model.features(np.ones(SAMPLE_RATE, np.float32))])
-        for one in source.read(self.channel, stop):
+        for one in source.read(self.model.hearing, self.channel, stop):
             yield from (
                 [one]
                 if isinstance(one, EarmarkError)
@@ -107,7 +107,7 @@ class Search:
     def _if_short(self, source: Source | EarmarkError) -> list[Finding] | None:
         assert isinstance(source, Source)
         found: list[Finding] = []
-        for one in source.read(self.channel):
+        for one in source.read(self.model.hearing, self.channel):
             if isinstance(one, EarmarkError):
                 found.append(one)
                 continue
@@ -128,20 +128,22 @@ class Search:
         clock = self._clock(source, reader)
         yield Began(source.name, source.title, source.file, clock.start)
 
-        unsent, origin = _Unsent(), 0.0
+        hearing, origin = self.model.hearing, 0.0
+        unsent, slowdown = _Unsent(hearing.slowdown), hearing.slowdown
 
         def placed(event: Event) -> Event:
-            return replace(event, path=source.name, time=clock.at(event.onset))
+            return replace(event, path=source.name, time=clock.at(event.onset), hearing=hearing)
 
         while True:
             bouts = _Bouts(self.merge_gap)
             audio = clock.tap(unsent.tap(blocks()) if self.with_sound else blocks())
             for one in self.model.finder.search(self.model, audio, cores):
                 if not isinstance(one, Event):
-                    yield from unsent.until(origin + one)
-                    yield from map(placed, bouts.ended_before(origin + one))
+                    yield from unsent.until(watermark := origin + one / slowdown)
+                    yield from map(placed, bouts.ended_before(watermark))
                     continue
-                one = replace(one, onset=origin + one.onset, offset=origin + one.offset)
+                onset, offset = (origin + time / slowdown for time in (one.onset, one.offset))
+                one = replace(one, onset=onset, offset=offset)
                 yield from unsent.until(one.offset)
                 yield Candidate(placed(one), margin := one.score - self.model.threshold(one.label))
                 if margin >= 0:
@@ -158,7 +160,7 @@ class Search:
 
     def _clock(self, source: Source, reader: RecordingReader) -> Clock:
         if self.start is None and source.live:
-            return LiveClock(self.needs_clock, lambda: reader.stalled)
+            return LiveClock(self.needs_clock, lambda: reader.stalled, rate=self.model.hearing.rate)
         return Clock(self.start or (recorder_stamp(source.file) if source.file else None))
 
 
@@ -169,7 +171,8 @@ def _is_small(source: Source | EarmarkError) -> bool:
 class _Unsent:
     """Holds audio that the finder has read ahead, so that a consumer gets it in step."""
 
-    def __init__(self) -> None:
+    def __init__(self, slowdown: float) -> None:
+        self._slowdown = slowdown
         self._seconds: deque[Signal] = deque()
         self._rest = np.zeros(0, np.float32)
         self._sent = 0
@@ -185,7 +188,7 @@ class _Unsent:
         return map(Sound, filter(len, [*self._seconds, self._rest]))
 
     def until(self, seconds: float) -> Iterator[Sound]:
-        while self._seconds and self._sent + 1 < seconds:
+        while self._seconds and self._sent + 1 < seconds * self._slowdown:
             self._sent += 1
             yield Sound(self._seconds.popleft())
 

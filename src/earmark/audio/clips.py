@@ -1,4 +1,4 @@
-"""From a recording to clips: mono, 16 kHz, trimmed, without DC, at the standard level."""
+"""From a recording to clips: mono, resampled, trimmed, without DC, at the standard level."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 lazy import soxr
 
-from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.arrays import Array, Signal
 from earmark.audio import levels
 from earmark.audio.decode import open_recording
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.audio.reader import RecordingReader
 from earmark.audio.recording import Recording
 from earmark.audio.stream import pieces_of
@@ -38,36 +39,39 @@ class DecodedClip:
     clipped: float  # fraction of samples stuck at full scale
 
 
-def read_spans(path: Path, spans: Sequence[Span]) -> list[DecodedClip | str]:
+def read_spans(
+    path: Path, spans: Sequence[Span], hearing: Hearing = SPEECH_BAND
+) -> list[DecodedClip | str]:
     """One clip for each span or, where that span is unusable, the reason."""
     with open_recording(path) as recording:
-        return _cut(recording, spans)
+        return _cut(recording, spans, hearing)
 
 
 def read_spans_tolerantly(
-    path: Path, spans: Sequence[Span], channel: int | None
+    path: Path, spans: Sequence[Span], channel: int | None, hearing: Hearing
 ) -> list[DecodedClip | str]:
     """The same, decoded as for `detect`: damage elsewhere in the file is no error."""
     with open_recording(path) as recording:
-        blocks = (block[:, None] for block in RecordingReader(str(path), recording, channel))
-        return _cut(Recording(SAMPLE_RATE, 1, blocks), spans)
+        reader = RecordingReader(str(path), recording, channel, hearing=hearing)
+        return _cut(Recording(hearing.rate, 1, (one[:, None] for one in reader)), spans, hearing)
 
 
-def whole_clip(recording: Recording) -> Signal:
-    (clip,) = _cut(recording, [WHOLE])
+def whole_clip(recording: Recording, hearing: Hearing = SPEECH_BAND) -> Signal:
+    (clip,) = _cut(recording, [WHOLE], hearing)
     if isinstance(clip, str):
         raise EarmarkError(clip)
     return clip.signal
 
 
-def _cut(recording: Recording, spans: Sequence[Span]) -> list[DecodedClip | str]:
+def _cut(recording: Recording, spans: Sequence[Span], hearing: Hearing) -> list[DecodedClip | str]:
     """All spans come from a single pass over the recording."""
+    hearing.require(recording.rate)
     clips: dict[int, DecodedClip | str] = {}
     for index, pieces in _collect(recording, spans):
         try:
             if isinstance(pieces, str):
                 raise EarmarkError(pieces)
-            clips[index] = _prepare(pieces, recording.rate)
+            clips[index] = _prepare(pieces, recording.rate, hearing.rate)
         except EarmarkError as error:
             clips[index] = f"{_describe(spans[index])}{error}"
     return [clips[index] for index in range(len(spans))]
@@ -130,7 +134,7 @@ def _mix(pieces: list[Array]) -> Signal:
     return mono
 
 
-def _prepare(pieces: list[Array], rate: int) -> DecodedClip:
+def _prepare(pieces: list[Array], rate: int, wanted: int) -> DecodedClip:
     for piece in pieces:
         levels.require_finite(piece)
     channels, clipped = pieces[0].shape[1], _clipped_fraction(pieces)
@@ -141,7 +145,7 @@ def _prepare(pieces: list[Array], rate: int) -> DecodedClip:
     mean, extent = np.float32(mono.mean(dtype=np.float64)), np.ptp(mono)
     mono -= mean
     mono /= extent
-    if rate != SAMPLE_RATE:
-        shortfall = max(0, 2 * rate // SAMPLE_RATE - len(mono))
-        mono = soxr.resample(np.pad(mono, (0, shortfall)) if shortfall else mono, rate, SAMPLE_RATE)
+    if rate != wanted:
+        shortfall = max(0, 2 * rate // wanted - len(mono))
+        mono = soxr.resample(np.pad(mono, (0, shortfall)) if shortfall else mono, rate, wanted)
     return DecodedClip(levels.at_standard_level(mono), rate, channels, clipped)

@@ -75,11 +75,15 @@ class LiveClock(Clock):
     why_unknown = "it arrived too fast to be live"
 
     def __init__(
-        self, holds: bool, stalled: Callable[[], bool], now: Callable[[], float] = time.time
+        self,
+        holds: bool,
+        stalled: Callable[[], bool],
+        now: Callable[[], float] = time.time,
+        rate: int = SAMPLE_RATE,
     ) -> None:
         """If it `holds`, audio that comes in a rush waits until the pace shows what it is."""
         super().__init__(None)
-        self._holds, self._stalled, self._now = holds, stalled, now
+        self._holds, self._stalled, self._now, self._rate = holds, stalled, now, rate
         self._seconds = self._rushed = 0.0  # of audio: in all, and since it last kept a live pace
 
     def tap(self, blocks: Iterable[Signal]) -> Iterator[Signal]:
@@ -88,7 +92,7 @@ class LiveClock(Clock):
         held: list[Signal] = []
         began, paced, idle, asked = math.inf, False, 0.0, self._now()
         for block in filter(len, blocks):
-            now, seconds = self._now(), len(block) / SAMPLE_RATE
+            now, seconds = self._now(), len(block) / self._rate
             self._seconds, self._rushed = self._seconds + seconds, self._rushed + seconds
             arrivals.append(_Arrival(now, self._seconds, idle := idle + now - asked))
             while len(arrivals) > 1 and arrivals[1].when <= now - _PACE_SECONDS:

@@ -18,12 +18,12 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "_", text).strip("_-")[:40] or "clip"
 
 
-def write_audio(file: BinaryIO, signal: Array, container: str = "WAV") -> None:
+def write_audio(
+    file: BinaryIO, signal: Array, container: str = "WAV", rate: int = SAMPLE_RATE
+) -> None:
     """At the signal's own level, unless that would clip."""
     samples = signal.astype(np.float32)
-    soundfile.write(
-        file, samples / max(1.0, 1.01 * np.abs(samples).max()), SAMPLE_RATE, format=container
-    )
+    soundfile.write(file, samples / max(1.0, 1.01 * np.abs(samples).max()), rate, format=container)
 
 
 def audible_base64(signal: Array, container: str) -> str:

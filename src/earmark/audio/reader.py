@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
-from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.arrays import Array, Signal
 from earmark.audio.flatline import Flatline
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.audio.recording import NO_AUDIO, STALL, Gap, Piece, Recording
 from earmark.audio.stopping import Stop
 from earmark.audio.stream import cut, mono_blocks, whole_blocks
@@ -36,7 +37,7 @@ class Dropout(NamedTuple):
 
 
 class RecordingReader:
-    """Iterate once for 16 kHz mono blocks, with zeros wherever audio is missing.
+    """Iterate once for mono blocks as `hearing` has them, with zeros wherever audio is missing.
 
     Damage never raises. When the blocks have ended, `dropouts` holds the damaged and the dead
     spans in order, `seconds` the recording's length, and `usable_seconds` that less the dropouts.
@@ -49,13 +50,15 @@ class RecordingReader:
         channel: int | None = None,
         stop: Stop | None = None,
         notify: Callable[[str], None] | None = None,
+        hearing: Hearing = SPEECH_BAND,
     ) -> None:
         """`channel` counts from 1. `notify` marks a live stream, and is told when it goes dead."""
         if channel is not None and not 1 <= channel <= recording.channels:
             raise EarmarkError(
                 f"it has no channel {channel}. Choose one from 1 to {recording.channels}."
             )
-        self.name = name
+        hearing.require(recording.rate)
+        self.name, self._rate = name, hearing.rate
         self.dropouts: list[Dropout] = []
         self.seconds = self.usable_seconds = 0.0
         self.stalled = False
@@ -131,7 +134,7 @@ class RecordingReader:
         recording = self._recording
         blocks = self._watched(whole_blocks(cast(Iterator[Array], run), recording.rate // 8))
         channels = 1 if self._channel else recording.channels
-        return mono_blocks(replace(recording, channels=channels, pieces=blocks))
+        return mono_blocks(replace(recording, channels=channels, pieces=blocks), rate=self._rate)
 
     def _watched(self, runs: Iterator[Array]) -> Iterator[Array]:
         origin, usable_before, samples = self.seconds, self.usable_seconds, 0
@@ -162,11 +165,11 @@ class RecordingReader:
                 self._notify(f"the stream stalled at {start:.1f} s. Waiting for more.")
                 yield _STALLED
         # Counted from the recording's start, so that rounding cannot add up.
-        missing = round(self.seconds * SAMPLE_RATE) - delivered
-        for done in range(0, missing, SAMPLE_RATE):
+        missing = round(self.seconds * self._rate) - delivered
+        for done in range(0, missing, self._rate):
             if self._stop.requested:
                 return
-            yield np.zeros(min(SAMPLE_RATE, missing - done), np.float32)
+            yield np.zeros(min(self._rate, missing - done), np.float32)
 
     def _note(self, dropout: Dropout) -> None:
         last = self.dropouts[-1] if self.dropouts else None

@@ -16,6 +16,7 @@ from earmark.arrays import Array, Signal
 from earmark.audio.clips import whole_clip
 from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
 from earmark.audio.discovery import sort_files
+from earmark.audio.hearing import Hearing
 from earmark.audio.reader import STALL_SECONDS, RecordingReader
 from earmark.audio.recording import Recording
 from earmark.audio.stopping import Stop
@@ -62,18 +63,19 @@ class Source(NamedTuple):
     def title(self) -> str:
         return "stdin" if self.name == STDIN else self.name
 
-    def clip(self) -> Signal:
+    def clip(self, hearing: Hearing) -> Signal:
         with self.open() as recording:
-            return whole_clip(recording)
+            return whole_clip(recording, hearing)
 
     def read(
-        self, channel: int | None = None, stop: Stop | None = None
+        self, hearing: Hearing, channel: int | None = None, stop: Stop | None = None
     ) -> Iterator[RecordingReader | EarmarkError]:
         """Its reader, if it opens. Once that has been used, whatever was wrong."""
         try:
             with self.open(stop) as recording:
                 notify = self._notify if self.live else None
-                yield (reader := RecordingReader(self.name, recording, channel, stop, notify))
+                reader = RecordingReader(self.name, recording, channel, stop, notify, hearing)
+                yield reader
             yield from filter(None, [reader.error(self.title)])
         except EarmarkError as unreadable:
             yield unreadable

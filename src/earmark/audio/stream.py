@@ -1,4 +1,4 @@
-"""A recording of any length as a stream of 16 kHz mono blocks."""
+"""A recording of any length as a stream of mono blocks."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -100,13 +100,15 @@ class Recent:
         return self.last(self.count - first)[: max(0, end - first)].copy()
 
 
-def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
-    """The recording, mixed down and resampled to 16 kHz.
+def mono_blocks(
+    recording: Recording, dither: bool = True, rate: int = SAMPLE_RATE
+) -> Iterator[Signal]:
+    """The recording, mixed down and resampled to `rate`.
 
     A quiet room flickers between two 8-bit steps, which `dither` turns back into steady hiss.
     """
     rng, size = generator("dither"), recording.rate // 8
-    resampler = soxr.ResampleStream(recording.rate, SAMPLE_RATE, 1)
+    resampler = soxr.ResampleStream(recording.rate, rate, 1)
     covariance = np.zeros((recording.channels, recording.channels))
 
     def converted(block: Array) -> Signal:
@@ -119,7 +121,7 @@ def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
             mono = mono + _EIGHT_BIT_DITHER * rng.standard_normal(len(mono), np.float32)
         return np.asarray(resampler.resample_chunk(mono))
 
-    ready = (recording.rate, recording.channels, recording.eight_bit) == (SAMPLE_RATE, 1, False)
+    ready = (recording.rate, recording.channels, recording.eight_bit) == (rate, 1, False)
     any_audio = False
     for run in whole_blocks(recording.blocks, size):
         any_audio = True
@@ -130,16 +132,16 @@ def mono_blocks(recording: Recording, dither: bool = True) -> Iterator[Signal]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def read_whole(path: Path) -> Signal:
+def read_whole(path: Path, rate: int = SAMPLE_RATE) -> Signal:
     """A noise, a room response or a place's background, trimmed and at the standard level."""
     blocks, length = [], 0
     with open_recording(path) as recording:
-        for block in mono_blocks(recording, dither=False):
+        for block in mono_blocks(recording, dither=False, rate=rate):
             blocks.append(block)
             length += len(block)
             if length > MAX_WHOLE_SECONDS * SAMPLE_RATE:
-                hours = MAX_WHOLE_SECONDS // 3600
-                raise EarmarkError(f"it is longer than the {hours} h limit. Use an excerpt.")
+                hours = MAX_WHOLE_SECONDS / 3600 * SAMPLE_RATE / rate
+                raise EarmarkError(f"it is longer than the {hours:.2g} h limit. Use an excerpt.")
         signal = np.concatenate(blocks)
         # Resampling rings at the edges of a constant signal, so look at the middle.
         if length < 8 or np.ptp(signal[length // 50 : -length // 50]) <= 1e-4 * abs(signal.mean()):

@@ -47,7 +47,8 @@ def adapt(
             reader = CorpusReader(groups, annotated, as_clips, rate, progress)
             # False alarms go where they went in training: to this class, or else to the corpus's.
             chosen: str | list[str] = "" if BACKGROUND in model.classes else []
-            dataset = stack.enter_context(open_dataset(corpus, model.system, reader, noise, chosen))
+            opened = open_dataset(corpus, model.system, reader, noise, chosen, model.hearing)
+            dataset = stack.enter_context(opened)
             dataset = with_background_class(dataset, model.system)
             if dataset.manifest.classes != model.classes:
                 raise EarmarkError(
@@ -56,7 +57,7 @@ def adapt(
                 )
             dataset = replace(dataset, background=model.background)
         bar = ProgressBar("Detector", 0, progress)
-        recordings = (one for source in sources for one in source.read())
+        recordings = (one for source in sources for one in source.read(model.hearing))
         result = model.adapt(reporting(recordings, on_error), dataset, bar.update)
     if result.changed:
         files = (one.file for one in sources if one.file)

@@ -64,7 +64,7 @@ def detect(
     if report:
         Folder(Path(report).parent)
     clip_folder = ClipFolder(Path(clips)) if clips else None
-    timeline_folder = TimelineFolder(Path(timelines)) if timelines else None
+    timeline_folder = TimelineFolder(Path(timelines), model.hearing.rate) if timelines else None
 
     sources = recordings_in(audio, rate, channels, lambda file: file in (clip_folder or ()))
     if began:

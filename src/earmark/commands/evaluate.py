@@ -179,9 +179,9 @@ class _Evaluator:
         annotations = annotations_of(entries, seconds, recording.dropouts)
         if entries[0].verdict:
             annotations += [Annotation(*gap, UNSURE) for gap in gaps_between(annotations, seconds)]
+            longest = LONGEST_SECONDS / self._model.hearing.slowdown
             detections = [
-                one._replace(offset=min(one.offset, one.onset + LONGEST_SECONDS))
-                for one in detections
+                one._replace(offset=min(one.offset, one.onset + longest)) for one in detections
             ]
         else:
             annotations, warnings = with_unlabelled_stretches(annotations, seconds, file)
@@ -266,7 +266,7 @@ class _Clip(NamedTuple):
 def _clip_features(model: Model, entries: Sequence[Entry]) -> list[_Clip | EarmarkError]:
     """The clips of one file's rows; or one error, if the file cannot be read at all."""
     try:
-        clips = read_clips(entries)
+        clips = read_clips(entries, hearing=model.hearing)
     except EarmarkError as error:
         return [error]
     digest = file_digest(file := entries[0].file)

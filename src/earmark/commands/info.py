@@ -15,6 +15,8 @@ def info(model: Model | PathLike) -> dict[str, Any]:
         "classes": model.classes,
         "background": model.background,
         "thresholds": {label: model.threshold(label) for label in model.event_classes},
+        "rate": model.hearing.rate,
+        "lowest_rate": model.hearing.lowest,
         "system": describe(model.system),
         "finder": describe_finder(model.finder),
     } | {name: note for name, note in model.notes.items() if name != "heard"}

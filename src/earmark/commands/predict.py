@@ -46,6 +46,6 @@ def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Ite
 
 def _features(model: Model, source: Source) -> Array | EarmarkError:
     try:
-        return model.features(source.clip())
+        return model.features(source.clip(model.hearing))
     except EarmarkError as error:
         return error

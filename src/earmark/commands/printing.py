@@ -9,7 +9,6 @@ from typing import Any
 
 from earmark.messages import say
 from earmark.storage.csv_files import escaped, write_row
-lazy from earmark.arrays import SAMPLE_RATE
 lazy from earmark.commands.predict import Prediction
 lazy from earmark.corpus.audit import IN_BLOCKS, UNGROUPED, Audit
 lazy from earmark.corpus.labels import spelling_warnings
@@ -147,15 +146,19 @@ def print_events(events: Iterable[Event], style: str, clock: bool, channel: int 
             table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
             table.writerow([*_raven_row(number, event, channel or 1), *[cells.get("time")] * clock])
         else:
-            print(f"{event.onset:.3f}\t{event.offset:.3f}\t{' '.join(event.label.split())}")
+            print(*_times(event), " ".join(event.label.split()), sep="\t")
         sys.stdout.flush()
+
+
+def _times(event: Event, origin: float = 0.0) -> list[str]:
+    return [f"{origin + at:.{event.hearing.decimals}f}" for at in (event.onset, event.offset)]
 
 
 def _raven_row(number: int, event: Event, channel: int) -> list[str | float]:
     """Raven opens several files as one sound, and counts its times through them all."""
-    begin, end = (f"{event.searched_before + at:.3f}" for at in (event.onset, event.offset))
+    begin, end = _times(event, event.searched_before)
     path = str(Path(event.path).absolute()) if Path(event.path).is_file() else event.path
     return [
-        *(number, "Spectrogram 1", channel, begin, end, 0.0, SAMPLE_RATE / 2, escaped(path)),
-        *(f"{event.onset:.3f}", escaped(" ".join(event.label.split())), round(event.score, 6)),
+        *(number, "Spectrogram 1", channel, begin, end, 0.0, event.hearing.rate / 2, escaped(path)),
+        *(_times(event)[0], escaped(" ".join(event.label.split())), round(event.score, 6)),
     ]

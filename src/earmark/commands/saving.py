@@ -91,7 +91,8 @@ class ClipFolder(Folder):
             elif isinstance(one, Event):
                 name = f"{_stem(recording)}-{one.onset:09.2f}-{file_name(one.label)}"
                 try:
-                    clip = self._save(name, "wav", partial(write_audio, signal=one.signal))
+                    write = partial(write_audio, signal=one.signal, rate=one.hearing.rate)
+                    clip = self._save(name, "wav", write)
                     self._index(clip, one, recording.file)
                 except OSError as error:
                     yield self._unsaved(f"{name}.wav", error)
@@ -111,12 +112,16 @@ class ClipFolder(Folder):
 class TimelineFolder(Folder):
     """A picture a recording."""
 
+    def __init__(self, path: Path, rate: int) -> None:
+        super().__init__(path)
+        self._rate = rate
+
     def keeping(self, findings: Iterable[Finding]) -> Generator[Finding]:
         for one in findings:
             yield one
             match one:
                 case Began():
-                    stem, timeline = _stem(one), Timeline(one.name)
+                    stem, timeline = _stem(one), Timeline(one.name, self._rate)
                 case Sound(signal):
                     timeline.add(signal)
                 case Event():

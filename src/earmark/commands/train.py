@@ -4,6 +4,7 @@ from itertools import chain
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
+from earmark.audio.recording import MAX_RATE, MIN_RATE
 from earmark.audio.sources import PathLike
 from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.saving import require_writable
@@ -31,6 +32,7 @@ def train(
     groups: str | None = None,
     background: list[str] | None = None,
     rate: int = SAMPLE_RATE,
+    model_rate: int | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Model:
@@ -40,11 +42,16 @@ def train(
     arrays at `rate`. `annotated` says that a CSV names every event in its recordings, and
     `as_clips` that a folder's text files are no labels. `noise` is a recording, folder or CSV to
     mix into training copies. `groups` is a pattern that finds each file's group in its name.
-    `effort` scales the network's training. The cross-validated estimate is in
+    `effort` scales the network's training. `model_rate` is the rate at which the model hears, in
+    place of the one that the events call for. The cross-validated estimate is in
     `notes["estimate"]`, and each threshold's check in `notes["checks"]`.
     """
     if method not in METHODS.offered:
         raise EarmarkError(unknown("method", method, METHODS.offered))
+    if model_rate is not None and not MIN_RATE <= model_rate <= MAX_RATE:
+        raise EarmarkError(
+            f"no model hears at {model_rate} Hz. Give {MIN_RATE} to {MAX_RATE}, in hertz."
+        )
     require_writable(output)
     system = METHODS[method](seed=int(seed))
     finder_spec = describe_finder(FINDERS[finder or system.finder](seed=int(seed)))
@@ -56,7 +63,7 @@ def train(
             )
         finder_spec["effort"] = float(effort)
     reader = CorpusReader(groups, annotated, as_clips, rate, progress)
-    with open_dataset(corpus, system, reader, noise, background) as dataset:
+    with open_dataset(corpus, system, reader, noise, background, model_rate) as dataset:
         model = train_model(
             describe(system),
             finder_spec,

@@ -7,21 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.arrays import SAMPLE_RATE, Array
+from earmark.arrays import SAMPLE_RATE
+from earmark.audio.hearing import Hearing
 from earmark.audio.sources import PathLike
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.corpus.entries import Entry
+from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import ingest
 from earmark.corpus.labels import BACKGROUND, background_classes
 from earmark.corpus.listing import classes_of
+from earmark.corpus.manifest import Clip
 from earmark.corpus.verdicts import WRONG
 from earmark.messages import ProgressBar, say
 from earmark.methods.dataset import Dataset
 from earmark.methods.system import System
 from earmark.model.model import Model, require_classes
-from earmark.model.training import features_of_copies
-from earmark.parallel import process_map
+from earmark.model.preparing import chosen_hearing, heard_with, with_features
 from earmark.scenes.conditions import COPIES, copies_for
+from earmark.scenes.noise import Noise
 from earmark.scenes.recorded import named_files, read_noise
 from earmark.storage.files import file_digest
 
@@ -58,17 +60,20 @@ def open_dataset(
     reader: CorpusReader,
     noise: PathLike | None,
     background: str | Sequence[str] | None = None,
+    hearing: Hearing | int | None = None,
 ) -> Iterator[Dataset]:
-    """Decode `corpora` and extract `system`'s features. Only each noise's training half is used."""
+    """Decode `corpora` and extract `system`'s features. Only each noise's training half is used.
+
+    `hearing` is a model's own, or else a rate, or None for the one that the events call for.
+    """
     system.extract(np.ones(SAMPLE_RATE, np.float32))  # what it loads then travels with it
-    noises = [read_noise(files) for files in noise_files(noise)]
-    copies = copies_for(system.trains_augmented, bool(noises), COPIES)
+    noise_lists = noise_files(noise)
     with reader.entries(corpora) as (entries, scratch):
         if reader.progress and all(entry.verdict for entry in entries):
             say("Warning: training starts afresh, so give the first corpus beside the verdicts.")
         entries = _with_false_alarms_labelled(entries, background)
         manifest, recordings = ingest(entries, scratch / "audio.npy", None, system.seed)
-        dataset = Dataset.of(manifest, (), scratch / "audio.npy", recordings, noises)
+        dataset = Dataset.of(manifest, (), scratch / "audio.npy", recordings)
         background = require_classes(
             dataset.background if background is None else background, manifest.classes
         )
@@ -76,12 +81,16 @@ def open_dataset(
         if (recordings or WRONG in manifest.column("verdict")) and BACKGROUND in manifest.classes:
             background = require_classes(sorted({*background, BACKGROUND}), manifest.classes)
 
-        def features(row: int) -> list[Array]:
-            signal, clip_hash = dataset.signals[row], manifest.clips[row].hash
-            return features_of_copies(system, signal, clip_hash, copies, dataset.noises)
+        dataset = replace(dataset, background=background)
+        files = {file_digest(file): file for file in by_file(entries)}
 
-        bar, by_clip = ProgressBar("Features", len(manifest), reader.progress), []
-        for own in process_map(features, len(manifest)):
-            by_clip.append(own)
-            bar.advance()
-        yield replace(dataset, copies=list(zip(*by_clip, strict=True)), background=background)
+        def locate(clip: Clip) -> Path:
+            return files[clip.source]
+
+        if not isinstance(hearing, Hearing):
+            hearing = chosen_hearing(dataset, locate, hearing)
+        noises = [Noise.for_side(read_noise(own, hearing.rate), "train") for own in noise_lists]
+        dataset = replace(heard_with(hearing, dataset, locate, scratch), noises=noises)
+        copies = copies_for(system.trains_augmented, bool(noises), COPIES)
+        bar = ProgressBar("Features", len(manifest), reader.progress)
+        yield with_features(dataset, system, copies, bar.advance)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, UNSURE
 from earmark.errors import raise_all
@@ -35,6 +36,9 @@ class Annotation(NamedTuple):
     onset: float  # seconds
     offset: float
     label: str
+
+    def slowed(self, factor: float) -> Annotation:
+        return Annotation(self.onset * factor, self.offset * factor, self.label)
 
 
 class AnnotatedAudio:
@@ -63,16 +67,23 @@ class AnnotatedRecording(AnnotatedAudio):
     start: float
     seconds: float
     annotations: tuple[Annotation, ...]  # by onset
+    hearing: Hearing = SPEECH_BAND  # its times are as heard
 
     def gaps(self) -> list[tuple[float, float]]:
         """The spans that hold only background, in seconds."""
         return gaps_between(self.annotations, self.seconds)
 
+    def heard_with(self, hearing: Hearing) -> AnnotatedRecording:
+        factor = hearing.rate / self.hearing.rate
+        slowed = tuple(one.slowed(factor) for one in self.annotations)
+        start, seconds = self.start * factor, self.seconds * factor
+        return replace(self, start=start, seconds=seconds, annotations=slowed, hearing=hearing)
+
     def blocks(self) -> Iterator[Signal]:
-        """Its audio at 16 kHz, exactly as `detect` would decode the file."""
+        """Its audio, exactly as `detect` would decode the file."""
         first = round(self.start * SAMPLE_RATE)
         left = round((self.start + self.seconds) * SAMPLE_RATE) - first
-        for block in file_blocks(Path(self.file)):
+        for block in file_blocks(Path(self.file), self.hearing):
             wanted, first = block[first:][:left], max(0, first - len(block))
             left -= len(wanted)
             if len(wanted):
@@ -90,9 +101,9 @@ def gaps_between(annotations: Sequence[Annotation], seconds: float) -> list[tupl
     return gaps
 
 
-def file_blocks(file: Path) -> Iterator[Signal]:
+def file_blocks(file: Path, hearing: Hearing) -> Iterator[Signal]:
     with open_recording(file) as recording:
-        yield from RecordingReader(str(file), recording)
+        yield from RecordingReader(str(file), recording, hearing=hearing)
 
 
 def read_through(file: Path) -> tuple[RecordingReader, float]:
@@ -211,6 +222,6 @@ def _backgrounds(
     wanted = max(_MIN_BACKGROUNDS, len(recording.events) // classes)
     for slot in sorted(rng.permutation(len(slots))[:wanted].tolist()):
         onset, offset = slots[slot]
-        length = min(offset - onset, max(shortest, lengths[int(rng.integers(len(lengths)))]))
+        length = min(offset - onset, max(usual / 2, lengths[int(rng.integers(len(lengths)))]))
         onset += rng.random() * (offset - onset - length)
         yield Annotation(onset, onset + length, BACKGROUND)

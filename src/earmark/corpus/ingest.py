@@ -11,6 +11,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_tolerantly
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.corpus.annotations import (
     AnnotatedRecording,
     annotations_of,
@@ -103,16 +104,18 @@ def ingest(
     return Ingested(Manifest(clips), recordings)
 
 
-def read_clips(entries: Sequence[Entry], damaged: bool = False) -> list[DecodedClip | str]:
+def read_clips(
+    entries: Sequence[Entry], damaged: bool = False, hearing: Hearing = SPEECH_BAND
+) -> list[DecodedClip | str]:
     """The clip of each of one file's rows or, where that is unusable, the reason."""
     clips: dict[Entry, DecodedClip | str] = {}
     for reviewed, channel in dict.fromkeys((bool(one.verdict), one.channel) for one in entries):
         own = [one for one in entries if (bool(one.verdict), one.channel) == (reviewed, channel)]
         file, spans = own[0].file, [(one.start, one.end) for one in own]
         read = (
-            read_spans_tolerantly(file, spans, channel)
+            read_spans_tolerantly(file, spans, channel, hearing)
             if reviewed or damaged
-            else read_spans(file, spans)
+            else read_spans(file, spans, hearing)
         )
         clips.update(zip(own, read, strict=True))
     return [clips[entry] for entry in entries]
@@ -201,6 +204,7 @@ def _describe(entry: Entry, decoded: DecodedClip, source: str) -> Clip:
         bandwidth_hz=_bandwidth_hz(decoded.signal),
         source=source,
         verdict=entry.verdict,
+        channel=entry.channel or 0,
     )
 
 

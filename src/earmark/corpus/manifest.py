@@ -1,5 +1,6 @@
 """The manifest: the contract between a corpus and every later stage."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -31,6 +32,13 @@ class Clip:
     bandwidth_hz: float
     source: str = ""  # a digest of its file
     verdict: str = ""  # on a detection, if that is how it got its label
+    channel: int = 0  # in which that detection was made; 0 for the mix
+
+    @property
+    def times(self) -> tuple[float | None, float | None]:
+        """Its `span`. None is the file's own start or end."""
+        start, end = re.split(r"(?<!e)-", self.span) if self.span else ("", "")
+        return float(start) if start else None, float(end) if end else None
 
 
 class Manifest:

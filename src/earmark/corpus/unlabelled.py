@@ -15,6 +15,8 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import pieces_of, regroup
 from earmark.corpus.annotations import Annotation, file_blocks, gaps_between
+from earmark.corpus.band import hearing_for
+from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, BACKGROUND_NAMES, UNSURE
 lazy from earmark.features.descriptor import describe
 lazy from earmark.features.spectra import magnitudes, mel_filters
@@ -33,7 +35,16 @@ def with_unlabelled_stretches(
     annotations: Sequence[Annotation], seconds: float, file: Path
 ) -> tuple[list[Annotation], list[str]]:
     """The annotations with each such stretch marked unsure, and a warning for each."""
-    stretches = unlabelled_stretches(annotations, seconds, partial(file_blocks, file))
+    stretches = []
+    if _suspect_gaps(annotations, seconds):
+        events = _events(annotations)
+        hearing = hearing_for(
+            [Entry(file, "", label, start=a, end=b, annotated=True) for a, b, label in events]
+        )
+        slowed = [one.slowed(hearing.slowdown) for one in annotations]
+        blocks = partial(file_blocks, file, hearing)
+        found = unlabelled_stretches(slowed, seconds * hearing.slowdown, blocks)
+        stretches = [one.slowed(1 / hearing.slowdown) for one in found]
     warnings = [
         f"{file}: from {onset:.1f} to {offset:.1f} s it has no labels, but is full of sounds like "
         f"the labelled ones, so that stretch counts as `{UNSURE}` and is left out. Label its "
@@ -47,15 +58,9 @@ def unlabelled_stretches(
     annotations: Sequence[Annotation], seconds: float, blocks: Callable[[], Iterable[Signal]]
 ) -> list[Annotation]:
     """The long gaps that are full of sounds like the labelled ones, each as an unsure span."""
-    events = [one for one in annotations if one.label.lower() not in (UNSURE, *BACKGROUND_NAMES)]
-    gaps = gaps_between(annotations, seconds)
-    long = [(a, b) for a, b in gaps if b - a >= max(_MIN_SECONDS, _MIN_FRACTION * seconds)]
-    if len(events) < _MIN_EVENTS:
+    events, gaps = _events(annotations), gaps_between(annotations, seconds)
+    if not (long := _suspect_gaps(annotations, seconds)):
         return []
-    rate = len(events) / (seconds - sum(b - a for a, b in long))
-    if not (long := [(a, b) for a, b in long if rate * (b - a) >= _MIN_EXPECTED]):
-        return []
-
     window = float(np.clip(np.median([b - a for a, b, _ in events]), *_WINDOW_SECONDS))
     likeness = _likeness(blocks(), events, window)
     peaks = _peaks(likeness, window)
@@ -64,8 +69,8 @@ def unlabelled_stretches(
     # What the labeller heard and passed over is no event, however like one it sounds.
     passed = _within(peaks, [gap for gap in gaps if gap not in long], window)[: len(sample)]
     found = []
-    for start, end in long:
-        expected = min(round(rate * (end - start)), _MAX_COMPARED)
+    for (start, end), due in long.items():
+        expected = min(round(due), _MAX_COMPARED)
         inside = _within(peaks, [(start, end)], window)[:expected]
         described = _described(blocks(), np.r_[labelled, passed, inside], window)
         known, rejected, others = np.split(described, np.cumsum([len(labelled), len(passed)]))
@@ -74,6 +79,22 @@ def unlabelled_stretches(
         if any(_separation(known, one) < min(_ALIKE, _separation(rejected, one)) for one in halves):
             found.append(Annotation(start, end, UNSURE))
     return found
+
+
+def _events(annotations: Sequence[Annotation]) -> list[Annotation]:
+    return [one for one in annotations if one.label.lower() not in (UNSURE, *BACKGROUND_NAMES)]
+
+
+def _suspect_gaps(
+    annotations: Sequence[Annotation], seconds: float
+) -> dict[tuple[float, float], float]:
+    """Each long gap in which several events are due, and how many."""
+    if (count := len(_events(annotations))) < _MIN_EVENTS:
+        return {}
+    gaps = gaps_between(annotations, seconds)
+    long = [(a, b) for a, b in gaps if b - a >= max(_MIN_SECONDS, _MIN_FRACTION * seconds)]
+    rate = count / (seconds - sum(b - a for a, b in long))
+    return {(a, b): due for a, b in long if (due := rate * (b - a)) >= _MIN_EXPECTED}
 
 
 def _within(times: Array, spans: Sequence[tuple[float, float]], margin: float) -> Array:

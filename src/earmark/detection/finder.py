@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from earmark.arrays import Array, Signal
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.methods.dataset import Clips, Dataset
 from earmark.parallel import ONE_CORE, Cores
 from earmark.registry import Registry
@@ -34,16 +35,17 @@ class Event:
     offset: float
     label: str
     score: float  # the label's probability
-    signal: Signal = field(repr=False, compare=False)  # what the model scored, at 16 kHz
+    signal: Signal = field(repr=False, compare=False)  # what the model scored, at its rate
     path: str = ""  # this and the rest are the search's to fill in
     time: datetime | None = None  # of day, at the onset
     searched_before: float = 0.0  # seconds, in the recordings that came before its own
+    hearing: Hearing = field(default=SPEECH_BAND, repr=False)
 
     def cells(self) -> dict[str, str | float | None]:
         return {
             "path": self.path,
-            "onset": round(self.onset, 3),
-            "offset": round(self.offset, 3),
+            "onset": round(self.onset, self.hearing.decimals),
+            "offset": round(self.offset, self.hearing.decimals),
             "label": self.label,
             "score": round(self.score, 6),
             "time": self.time.isoformat(timespec="milliseconds") if self.time else None,

@@ -4,10 +4,11 @@ import base64
 import io
 
 import numpy as np
+import soxr
 from matplotlib import colormaps
 from PIL import Image
 
-from earmark.arrays import Signal
+from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.export import audible_base64
 from earmark.features.spectra import magnitudes
 
@@ -18,7 +19,7 @@ _FREQUENCY_WARP = 1.7  # the power by which low frequencies get more of the heig
 
 
 def picture(signal: Signal) -> str:
-    """A spectrogram from 0 to 8 kHz, as a data URI."""
+    """A spectrogram of the whole band, as a data URI."""
     padded = np.pad(signal - signal.mean(), _FRAME // 2)  # so that columns lie at their times
     hop = min(max(1, len(signal) // _COLUMNS), _FRAME // 2)
     bins = np.linspace(1, 0, _ROWS) ** _FREQUENCY_WARP * (_FRAME // 2)
@@ -32,8 +33,10 @@ def picture(signal: Signal) -> str:
     return data_uri("image/webp", file)
 
 
-def sound(signal: Signal) -> str:
-    """A data URI. MP3 is the one small format that all browsers play."""
+def sound(signal: Signal, rate: int = SAMPLE_RATE) -> str:
+    """A data URI, slowed if `rate` is high. MP3 is the one small format that all browsers play."""
+    if rate < SAMPLE_RATE:
+        signal = soxr.resample(signal, rate, SAMPLE_RATE)
     return f"data:audio/mpeg;base64,{audible_base64(signal, 'MP3')}"
 
 

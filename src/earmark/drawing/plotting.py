@@ -122,10 +122,12 @@ def shade_grid(
     return mesh
 
 
-def draw_spectrogram(axes: Axes, spectra: Array, seconds: float, start: float = 0) -> AxesImage:
+def draw_spectrogram(
+    axes: Axes, spectra: Array, seconds: float, start: float = 0, rate: int = SAMPLE_RATE
+) -> AxesImage:
     """`spectra` is magnitudes shaped (frames, bins); 0 dB is the strongest."""
     decibels = 20 * np.log10(spectra.T / (spectra.max() or 1.0) + 1e-9)
-    extent = (start, start + seconds, 0, SAMPLE_RATE / 2000)
+    extent = (start, start + seconds, 0, rate / 2000)
     axes.set(xlabel="Time (s)", ylabel="Frequency (kHz)")
     return axes.imshow(
         decibels,

@@ -1,7 +1,8 @@
 """The task of finding events: each fold's detections in one test condition, and their metrics."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,15 @@ import numpy as np
 lazy import pandas as pd
 
 from earmark.arrays import Array
+from earmark.audio.hearing import Hearing
 from earmark.corpus.annotations import AnnotatedRecording
 from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import Fold
 from earmark.errors import EarmarkError
 from earmark.experiment.metrics import Measured, metrics_of
-from earmark.methods.dataset import Clips
+from earmark.experiment.rehearing import Originals
+from earmark.methods.dataset import Clips, Dataset
 from earmark.model.model import Model
 from earmark.scenes.render import Renderer
 from earmark.scenes.trials import SceneMaker, Trial, recording_trial
@@ -26,8 +29,9 @@ from earmark.storage.csv_files import read_frame, write_frame
 _TEXT = ("fold", "recording", "place", "group", "kind", "label")
 _NUMBERS = (
     *("onset", "offset", "threshold", "score", "matched", "false_alarm"),
-    *("matched_at", "found_at", "onset_error", "hours"),
+    *("matched_at", "found_at", "onset_error", "hours", "rate"),
 )
+_TIMES = ("onset", "offset", "onset_error")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Detections:
     ) -> Detections:
         """Run each fold's model over its trials, looking for the classes in `labels`."""
         rows = [
-            {"fold": fold, "recording": trial.name, "place": trial.place, "group": ""} | row
+            {"fold": fold, "recording": trial.name, "place": trial.place, "group": ""}
+            | _in_true_time(row, model.hearing)
             for fold, model, trials in folds
             for trial in trials
             for row in _rows_of(model, trial, labels)
@@ -50,7 +55,7 @@ class Detections:
         return cls(pd.DataFrame(rows, columns=[*_TEXT, *_NUMBERS]))
 
     def save(self, path: Path) -> None:
-        write_frame(path, self.table.round({"onset": 4, "offset": 4, "onset_error": 4}))
+        write_frame(path, self.table.round(dict.fromkeys(_TIMES, 5)))
 
     @classmethod
     def load(cls, path: str | Path) -> Detections:
@@ -82,6 +87,11 @@ class Detections:
         found_at = np.sort(table["found_at"][table["kind"] == "event"].fillna(NEVER))
         found = 1 - np.searchsorted(found_at, alarms, "right") / max(len(found_at), 1)
         return np.arange(len(alarms)) / table["hours"].sum(), np.asarray(found)
+
+
+def _in_true_time(row: dict[str, Any], hearing: Hearing) -> dict[str, Any]:
+    timed = row.keys() & {*_TIMES, "hours"}
+    return row | {name: row[name] / hearing.slowdown for name in timed} | {"rate": hearing.rate}
 
 
 def _rows_of(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dict[str, Any]]:
@@ -132,14 +142,26 @@ def fold_trials(
     recordings: Sequence[AnnotatedRecording],
     renderer: Renderer,
     others_per_hour: float,
+    hearings: Iterable[Hearing],
+    originals: Originals,
 ) -> Iterator[Iterator[Trial]]:
-    """Each fold's test audio: its `recordings` if there are any, or else scenes of its clips."""
-    scenes = SceneMaker(tested, signals, renderer, labels, others_per_hour)
-    for index, fold in enumerate(folds):
+    """Each fold's test audio: its `recordings` if there are any, or else scenes of its clips.
+
+    Audio and times are as that fold's model hears them.
+    """
+    prepared = Dataset(tested, (), signals, recordings, list(filter(None, [renderer.noise])))
+    heard_with = cache(
+        lambda hearing: originals.heard_with(hearing, prepared, None if renderer.whole else "test")
+    )
+    for index, (fold, heard) in enumerate(zip(folds, map(heard_with, hearings), strict=True)):
+        mixing = replace(renderer, noise=next(iter(heard.noises), None))
         if recordings:
-            own = [one for one in recordings if fold.tests_everything or one.fold == fold.name]
-            yield (recording_trial(recording, renderer) for recording in own)
+            own = [
+                one for one in heard.recordings if fold.tests_everything or one.fold == fold.name
+            ]
+            yield map(partial(recording_trial, renderer=mixing), own)
         else:
+            scenes = SceneMaker(tested, heard.signals, mixing, labels, others_per_hour)
             yield scenes.trials(fold.test, index, len(folds))
 
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from earmark.arrays import Array, Signal
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.corpus.annotations import AnnotatedRecording
 from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
@@ -27,6 +28,7 @@ class Dataset:
     recordings: Sequence[AnnotatedRecording] = ()
     noises: Sequence[Noise] = ()  # only the segments that are kept for training
     background: Sequence[str] = ()  # classes that are never events
+    hearing: Hearing = SPEECH_BAND  # of all its audio
 
     @classmethod
     def of(

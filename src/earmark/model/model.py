@@ -5,13 +5,14 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Array, Signal, prefixed, under
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.detection.finder import (
     FORMAT_1_FINDER,
     Check,
@@ -35,7 +36,7 @@ from earmark.model.thresholds import (
 )
 from earmark.storage.files import atomic
 
-FORMAT, VERSION = "earmark-model", 2
+FORMAT, VERSION = "earmark-model", 3
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
     *(AttributeError, IndexError, KeyError, TypeError, ValueError),
@@ -65,6 +66,7 @@ class Model:
     background: list[str] = field(default_factory=list)  # classes that are never events
     notes: dict[str, Any] = field(default_factory=dict)  # how it was trained and how it did
     finder: Finder = field(default_factory=lambda: build_finder(FORMAT_1_FINDER))
+    hearing: Hearing = SPEECH_BAND
 
     @property
     def classes(self) -> list[str]:
@@ -94,7 +96,7 @@ class Model:
             yield Decision(classes[probabilities.argmax()], probabilities, scores)
 
     def candidates(self, blocks: Iterable[Signal]) -> Iterator[Event]:
-        """Every event that some threshold would let through, from a stream at 16 kHz."""
+        """Every event that some threshold would let through, timed as it hears them."""
         return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
 
     def adapt(
@@ -169,6 +171,7 @@ class Model:
         header = {"format": FORMAT, "version": VERSION, "classes": self.classes}
         header |= vars(self) | {"system": describe(self.system)}
         header["finder"] = describe_finder(self.finder)
+        header["hearing"] = asdict(self.hearing)
         arrays = self.system.learned() | prefixed("finder", self.finder.learned())
         omitted = () if standalone else self.system.downloadable
         arrays = {name: array for name, array in arrays.items() if not name.startswith(omitted)}
@@ -198,7 +201,8 @@ class Model:
             finder.restore(under("finder", arrays))
             if header.pop("classes") != system.classes_.tolist():
                 raise ValueError
-            return cls(system, finder=finder, **header)
+            hearing = Hearing(**header.pop("hearing", {}))  # formats 1 and 2 have none
+            return cls(system, finder=finder, hearing=hearing, **header)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise EarmarkError(
                 f"{path}: {error.strerror}. Name a model made by `earmark train`."

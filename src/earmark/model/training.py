@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 from earmark.corpus.folds import inner_folds
 from earmark.corpus.labels import BACKGROUND
@@ -17,10 +17,9 @@ from earmark.errors import EarmarkError
 from earmark.methods.dataset import Dataset
 from earmark.methods.system import Spec, System, build
 from earmark.model.model import Model
+from earmark.model.preparing import features_of_copies
 from earmark.parallel import process_map
 from earmark.scenes.distractors import distractors
-from earmark.scenes.noise import Noise
-from earmark.scenes.render import augmented_copy
 from earmark.scenes.textures import textures
 from earmark.scoring.bootstrap import GroupBootstrap
 from earmark.scoring.error_rates import ClipTally
@@ -35,7 +34,7 @@ def fit_classifier(spec: Spec, dataset: Dataset) -> Model:
     system = build(spec).fit_dataset(dataset)
     vectors, operations = system.cost(float(np.mean([len(clip) for clip in dataset.copies[0]])))
     notes = {"support_vectors": vectors, "multiply_adds": round(operations)}
-    return Model(system, background=list(dataset.background), notes=notes)
+    return Model(system, background=list(dataset.background), notes=notes, hearing=dataset.hearing)
 
 
 def train_model(
@@ -113,17 +112,6 @@ def _estimate(scores: Array, targets: Array, groups: Array, seed: int) -> dict[s
     if scores.shape[1] == len(np.unique(targets)) == 2:
         found["eer"] = tally.eer()
     return {metric: list(estimate.interval()) for metric, estimate in found.items()}
-
-
-def features_of_copies(
-    system: System, signal: Signal, clip_hash: str, copies: int, noises: Sequence[Noise]
-) -> list[Array]:
-    """Those of a clip, then those of each augmented copy of it."""
-    altered = (
-        augmented_copy(signal, clip_hash, copy, noises, system.seed).signal
-        for copy in range(1, copies + 1)
-    )
-    return [system.extract(one) for one in (signal, *altered)]
 
 
 def with_background_class(dataset: Dataset, system: System) -> Dataset:

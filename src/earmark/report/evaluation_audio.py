@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.arrays import Signal
+from earmark.audio.hearing import Hearing
 from earmark.audio.stream import pieces_of
 from earmark.corpus.annotations import load_recordings
 from earmark.corpus.manifest import Clip
 from earmark.corpus.splits import load_folds
 from earmark.experiment.event_task import event_classes, fold_trials
+from earmark.experiment.rehearing import Originals
 from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 
@@ -21,11 +23,12 @@ class Span(NamedTuple):
     trial: int  # from 0, in the order of a file of detections
     start: float  # seconds
     end: float
+    rate: int
 
 
 @dataclass(frozen=True)
 class EvaluationAudio:
-    """The fields are those of `test_audio` and `recording_places` in the rules."""
+    """The fields are those of `test_audio` and `test_audio_places` in the rules."""
 
     trained: str  # manifests
     tested: str
@@ -36,13 +39,14 @@ class EvaluationAudio:
     target: str | None
     others_per_hour: float
     seed: int
-    files: dict[str, str]  # where the annotated recordings lie
+    files: dict[str, str]  # where the corpus's files lie
+    noises: dict[str, list[list[str]]]  # and those of each condition's noise
 
     def clip(self, test: str, row: int, clip: Clip) -> Signal:
         return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
 
-    def excerpts(self, test: str, spans: Sequence[Span]) -> list[Signal]:
-        """Spans of the recordings or scenes that the detectors searched, at 16 kHz."""
+    def excerpts(self, test: str, spans: Sequence[Span], rates: Sequence[int]) -> list[Signal]:
+        """Spans of the recordings or scenes that the detectors searched, at each fold's rate."""
         folds, trained, tested = load_folds(self.split, self.trained, self.tested, self.seed)
         trials = fold_trials(
             folds,
@@ -52,12 +56,14 @@ class EvaluationAudio:
             load_recordings(self.recordings, self.files),
             self._renderer(test),
             self.others_per_hour,
+            map(Hearing, rates),
+            Originals(self.files, self.noises[test]),
         )
         needed = islice(chain.from_iterable(trials), max(span.trial for span in spans) + 1)
         found: dict[Span, Signal] = {}
         for number, trial in enumerate(needed):
             if own := [span for span in spans if span.trial == number]:
-                samples = [(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for _, a, b in own]
+                samples = [(round(a * rate), round(b * rate)) for _, a, b, rate in own]
                 for index, pieces in pieces_of(trial.blocks, samples):
                     found[own[index]] = np.concatenate(pieces)
         return [found[span] for span in spans]

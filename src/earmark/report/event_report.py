@@ -59,7 +59,8 @@ def figures(
     rows = _load_rows(outputs[cell])
     if span := _busiest(rows):
         title = f"{results.row_name(results.winner)} {in_condition(cell.test)}"
-        figure = _event_roll(rows, span, test_audio.excerpts(cell.test, [span])[0], title)
+        (signal,) = test_audio.excerpts(cell.test, [span], _rates(rows))
+        figure = _event_roll(rows, span, signal, title)
         yield "stretch", "True and detected events, in the busiest stretch of test audio", figure
 
 
@@ -82,8 +83,16 @@ def diagnose(
         "Its worst misses": list(_snippets(missed, rows, test_audio)),
     }
     span = _busiest(rows[rows["test"] == worst.test])
-    sounds = {"stretch": media.sound(test_audio.excerpts(worst.test, [span])[0])} if span else {}
+    sounds = {}
+    if span:
+        (signal,) = test_audio.excerpts(worst.test, [span], _rates(rows))
+        sounds["stretch"] = media.sound(signal, span.rate)
     return Diagnosis(finding, mistakes, [_by_class(worst, outputs[worst])], sounds)
+
+
+def _rates(rows: pd.DataFrame) -> list[int]:
+    """Of each fold's model, in order."""
+    return [int(rate) for rate in rows.groupby("fold", sort=False)["rate"].first()]
 
 
 def _load_rows(output: str) -> pd.DataFrame:
@@ -111,10 +120,12 @@ def _snippets(
         ]
     chosen = mistakes[:MISTAKES_PER_KIND]
     for test, own in chosen.groupby("test", sort=False):
-        starts = (own["onset"] - _MARGIN_SECONDS).clip(lower=0)
-        ends = (own["offset"] + _MARGIN_SECONDS).clip(upper=starts + LONGEST_SECONDS)
-        spans = list(map(Span, own["trial"], starts, ends, strict=False))
-        signals = test_audio.excerpts(test, spans)
+        slowdown = own["rate"] / SAMPLE_RATE
+        starts = (own["onset"] - _MARGIN_SECONDS / slowdown).clip(lower=0)
+        ends = own["offset"] + _MARGIN_SECONDS / slowdown
+        ends = ends.clip(upper=starts + LONGEST_SECONDS / slowdown)
+        spans = list(map(Span, own["trial"], starts, ends, own["rate"], strict=False))
+        signals = test_audio.excerpts(test, spans, _rates(rows))
         for (_, one), span, signal in zip(own.iterrows(), spans, signals, strict=True):
             beside = rows[(rows["test"] == test) & (rows["trial"] == span.trial)]
             yield Snippet.of(
@@ -122,6 +133,7 @@ def _snippets(
                 _what_happened(one, beside),
                 f"{one['recording']} at {one['onset']:.1f} s, {in_condition(test)}. {_scored(one)}",
                 (one["onset"] - span.start, one["offset"] - span.start),
+                span.rate,
             )
 
 
@@ -197,13 +209,14 @@ def _busiest(rows: pd.DataFrame) -> Span | None:
     if events.empty:
         return None
     gap = np.nan_to_num(events.groupby("trial")["onset"].diff().median(), nan=_LONGEST)
-    seconds = float(np.clip(_EVENTS_SHOWN * gap, _SHORTEST, _LONGEST))
+    slowdown = events["rate"].max() / SAMPLE_RATE
+    seconds = float(np.clip(_EVENTS_SHOWN * gap, _SHORTEST / slowdown, _LONGEST / slowdown))
     following = events.groupby("trial")["onset"].transform(
         lambda onsets: onsets.searchsorted(onsets + 0.9 * seconds) - np.arange(len(onsets))
     )
     first = events.loc[following.idxmax()]
     start = max(0.0, first["onset"] - 0.03 * seconds)
-    return Span(int(first["trial"]), start, start + seconds)
+    return Span(int(first["trial"]), start, start + seconds, int(first["rate"]))
 
 
 def _event_roll(rows: pd.DataFrame, span: Span, signal: Signal, title: str) -> Figure:
@@ -226,9 +239,13 @@ def _event_roll(rows: pd.DataFrame, span: Span, signal: Signal, title: str) -> F
     lanes.set(ylim=(len(labels) - 0.5, -0.5), title=f"{title}: {rows['recording'].iloc[0][-50:]}")
     lanes.hlines(np.arange(1, len(labels)) - 0.5, span.start, span.end, "#E4E4E4", linewidth=0.6)
     lanes.tick_params(length=0)
-    seconds = len(signal) / SAMPLE_RATE
+    seconds = len(signal) / span.rate
     draw_spectrogram(
-        picture, magnitudes(signal, 512, max(32, len(signal) // 900)), seconds, span.start
+        picture,
+        magnitudes(signal, 512, max(32, len(signal) // 900)),
+        seconds,
+        span.start,
+        span.rate,
     )
     picture.set_xlim(span.start, span.start + seconds)
     key = [Patch(label=kind, **look) for kind, look in _LOOKS.items()]

@@ -30,12 +30,17 @@ class Snippet:
 
     @classmethod
     def of(
-        cls, signal: Signal, title: str, detail: str = "", marked: tuple[float, float] | None = None
+        cls,
+        signal: Signal,
+        title: str,
+        detail: str = "",
+        marked: tuple[float, float] | None = None,
+        rate: int = SAMPLE_RATE,
     ) -> Snippet:
         """`marked` is in seconds here."""
-        seconds = len(signal) / SAMPLE_RATE
+        seconds = len(signal) / rate
         fractions = marked and (max(0, marked[0] / seconds), min(1, marked[1] / seconds))
-        return cls(title, detail, media.sound(signal), media.picture(signal), fractions)
+        return cls(title, detail, media.sound(signal, rate), media.picture(signal), fractions)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Signal
+from earmark.audio.hearing import Hearing
 from earmark.audio.reader import Dropout
 from earmark.audio.stream import Recent
 from earmark.corpus.verdicts import LONGEST_SECONDS, fingerprint
@@ -22,9 +23,10 @@ from earmark.search import Began, Candidate, Ended, Finding, Sound
 
 MAX_EVENTS, MAX_NEAR_MISSES = 500, 100
 _NEAR_MISS_FRACTION = 0.5  # of the threshold, from which a candidate is a near miss
+_FEWEST_CARDS = 20  # the best of the rest make up this number, however low they score
 _MAX_ERRORS = 50
 
-_CONTEXT_SECONDS = 0.5
+_CONTEXT_SECONDS = 0.5  # as heard, like the next
 _REMEMBERED_SECONDS = 90  # finders report an event up to about a minute after its onset
 
 
@@ -57,19 +59,22 @@ class Card:
     sound: Path  # its excerpt's samples, which wait on disk
     sound_start: float
     sound_end: float
+    slowdown: float
 
     @property
     def judged_span(self) -> tuple[float, float]:
         """The start and end of what the page plays, which is all that a verdict covers."""
         start = max(self.onset, self.sound_start)
-        return start, min(self.offset, start + LONGEST_SECONDS, self.sound_end)
+        return start, min(self.offset, start + LONGEST_SECONDS / self.slowdown, self.sound_end)
 
 
 class Review:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, hearing: Hearing) -> None:
+        self._rate, self._slowdown = hearing.rate, hearing.slowdown
         self.recordings: list[SearchedRecording] = []
         self.events: Shortlist[Card] = Shortlist(MAX_EVENTS)
         self.near_misses: Shortlist[Card] = Shortlist(MAX_NEAR_MISSES)
+        self._weak: Shortlist[Card] = Shortlist(_FEWEST_CARDS)
         self.events_seen = 0  # before any are joined into bouts
         self.near_misses_seen: Counter[str] = Counter()
         self.errors: list[str] = []
@@ -90,10 +95,10 @@ class Review:
             case Sound(signal):
                 self._recent.append(signal)
                 recording = self.recordings[-1]
-                recording.seconds = recording.usable_seconds = self._recent.count / SAMPLE_RATE
+                recording.seconds = recording.usable_seconds = self._recent.count / self._rate
                 self.make_cards(until=recording.seconds)
-            case Candidate(event, margin):
-                if event.score >= _NEAR_MISS_FRACTION * (event.score - margin):
+            case Candidate():
+                if self._is_near(finding) or self._room() > 0:
                     self._waiting.append(finding)
             case Event():
                 self.recordings[-1].onsets[finding.label].append(finding.onset)
@@ -104,30 +109,44 @@ class Review:
     def make_cards(self, until: float = np.inf) -> None:
         """Of the waiting candidates whose excerpts end by then."""
         waiting, self._waiting = self._waiting, []
-        oldest = self._recent.first / SAMPLE_RATE
+        oldest = self._recent.first / self._rate
+        context, longest = _CONTEXT_SECONDS / self._slowdown, LONGEST_SECONDS / self._slowdown
         for one in waiting:
-            start = max(one.event.onset - _CONTEXT_SECONDS, oldest)
-            end = min(one.event.offset, max(one.event.onset, oldest) + LONGEST_SECONDS)
-            if (end := end + _CONTEXT_SECONDS) > until:
+            start = max(one.event.onset - context, oldest)
+            end = min(one.event.offset, max(one.event.onset, oldest) + longest)
+            if (end := end + context) > until:
                 self._waiting.append(one)
                 continue
-            first = round(start * SAMPLE_RATE)
-            if len(signal := self._recent.between(first, round(end * SAMPLE_RATE))):
-                self._keep(one, first / SAMPLE_RATE, signal)
+            first = round(start * self._rate)
+            if len(signal := self._recent.between(first, round(end * self._rate))):
+                self._keep(one, first / self._rate, signal)
+
+    def best_of_the_rest(self) -> list[Card]:
+        """So that even a detector that is sure of nothing starts a round of verdicts."""
+        return sorted(self._weak, key=lambda card: -card.margin)[: max(0, self._room())]
+
+    def _room(self) -> int:
+        return _FEWEST_CARDS - len(self.events) - len(self.near_misses)
+
+    def _is_near(self, candidate: Candidate) -> bool:
+        score = candidate.event.score
+        return score >= _NEAR_MISS_FRACTION * (score - candidate.margin)
 
     def _keep(self, candidate: Candidate, start: float, signal: Signal) -> None:
         event, margin = candidate
         self.events_seen += margin >= 0
-        self.near_misses_seen[event.label] += margin < 0
+        self.near_misses_seen[event.label] += margin < 0 and self._is_near(candidate)
         card = Card(
             *(self.recordings[-1], event.onset, event.offset, event.label, event.score),
             margin=margin,
             time=event.time,
             sound=next(self._sounds),
             sound_start=start,
-            sound_end=start + len(signal) / SAMPLE_RATE,
+            sound_end=start + len(signal) / self._rate,
+            slowdown=self._slowdown,
         )
-        shortlist = self.events if margin >= 0 else self.near_misses
+        missed = self.near_misses if self._is_near(candidate) else self._weak
+        shortlist = self.events if margin >= 0 else missed
         with suppress(OSError):  # a full disk costs the card, and not the search
             np.save(card.sound, signal)
             if dropped := shortlist.add(card, card.label, -abs(margin)):

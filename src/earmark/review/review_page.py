@@ -42,7 +42,7 @@ class ReviewPage:
     def keeping(self, findings: Iterable[Finding]) -> Generator[Finding]:
         """Write the page when the search ends, however it does, unless there was no audio."""
         with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
-            review, complete = Review(Path(scratch)), False
+            review, complete = Review(Path(scratch), self._search.model.hearing), False
             try:
                 for one in findings:
                     review.add(one)
@@ -68,7 +68,7 @@ def _write(path: Path, review: Review, search: Search, **context: Any) -> None:
     totals: Counter[str] = Counter()
     for recording in recordings:
         totals.update({label: len(onsets) for label, onsets in recording.onsets.items()})
-    cards = sorted([*review.events, *review.near_misses], key=_in_time)
+    cards = sorted([*review.events, *review.near_misses, *review.best_of_the_rest()], key=_in_time)
     folder = _shared_folder([one.name for one in recordings])
     try:
         pieces = environment.get_template("review_page.html.j2").generate(
@@ -95,7 +95,7 @@ def _write(path: Path, review: Review, search: Search, **context: Any) -> None:
             columns=activity.COLUMNS,
             most_rows=_MAX_ROWS,
             most_listed=_MAX_LISTED,
-            cards=(_card(card, path, folder, search.channel) for card in cards),
+            cards=(_card(card, path, folder, search) for card in cards),
         )
         with atomic(path) as partial, partial.open("w", errors="replace") as file:
             file.writelines(pieces)
@@ -113,12 +113,13 @@ def _in_time(card: Card) -> tuple[float, int, float]:
     return card.time.timestamp() if card.time else np.inf, card.recording.number, card.onset
 
 
-def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str, Any]:
+def _card(card: Card, page: Path, folder: str, search: Search) -> dict[str, Any]:
+    channel, hearing = search.channel, search.model.hearing
     signal, recording = np.load(card.sound), card.recording
     start, end = card.judged_span
     file, digest, origin = recording.file, recording.fingerprint, 0.0
     if file is None:
-        file = _saved_beside(page, signal)
+        file = _saved_beside(page, signal, hearing.rate)
         digest, origin, channel = fingerprint(file), card.sound_start, None
     length = card.sound_end - card.sound_start
     return {
@@ -136,21 +137,21 @@ def _card(card: Card, page: Path, folder: str, channel: int | None) -> dict[str,
         "recording": recording.name.removeprefix(folder),
         "at": activity.duration_text(card.onset),
         "time": card.time and card.time.strftime("%a %d %b, %H:%M:%S %:z").strip(),
-        "seconds": round(card.offset - card.onset, 2),
-        "shortened": card.offset - card.onset > end - start + 0.05,
+        "seconds": round(card.offset - card.onset, hearing.decimals - 1),
+        "shortened": card.offset - card.onset > end - start + 0.05 / hearing.slowdown,
         "span": [round((moment - card.sound_start) / length, 4) for moment in (start, end)],
         "picture": media.picture(signal),
-        "sound": media.sound(signal),
+        "sound": media.sound(signal, hearing.rate),
     }
 
 
-def _saved_beside(page: Path, signal: Signal) -> Path:
+def _saved_beside(page: Path, signal: Signal, rate: int) -> Path:
     """Save an excerpt of a live stream, which training could not read again.
 
     It is named by its content, so that a later page of the same name spoils no earlier verdict.
     """
     content = io.BytesIO()
-    write_audio(content, signal)
+    write_audio(content, signal, rate=rate)
     name = hashlib.sha256(content.getvalue()).hexdigest()[:16]
     file = page.resolve().with_name(f"{page.stem}-audio") / f"{name}.wav"
     with atomic(file) as partial:

@@ -20,9 +20,9 @@ _MAX_COLUMNS = 2048
 class Timeline:
     """The spectrogram of a passing stream. Columns merge as it grows, so memory stays flat."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, rate: int = SAMPLE_RATE) -> None:
         self.events: list[Event] = []
-        self._title = title
+        self._title, self._rate = title, rate
         self._rest: Signal = np.zeros(0, np.float32)
         self._columns: list[Array] = []
         self._frames = 0
@@ -56,7 +56,8 @@ class Timeline:
         lanes, picture = figure.subplots(
             2, sharex=True, height_ratios=[0.25 * max(1, len(labels)), 2.6]
         )
-        draw_spectrogram(picture, np.array(self._columns), self._frames * _FRAME / SAMPLE_RATE)
+        seconds = self._frames * _FRAME / self._rate
+        draw_spectrogram(picture, np.array(self._columns), seconds, rate=self._rate)
         for lane, label in enumerate(labels):
             spans = [(one.onset, one.offset - one.onset) for one in events if one.label == label]
             lanes.broken_barh(spans, (lane - 0.35, 0.7), color=COLOURS[lane % len(COLOURS)])

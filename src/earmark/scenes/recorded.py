@@ -53,8 +53,8 @@ def _is_list(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv", ".txt")
 
 
-def read_noise(files: Sequence[Path]) -> list[Signal]:
-    return _by_content([_noise(file) for file in files])
+def read_noise(files: Sequence[Path], rate: int = SAMPLE_RATE) -> list[Signal]:
+    return _by_content([_noise(file, rate) for file in files])
 
 
 def read_responses(files: Sequence[Path]) -> list[Signal]:
@@ -66,8 +66,8 @@ def _by_content(signals: list[Signal]) -> list[Signal]:
     return sorted(signals, key=lambda signal: hashlib.sha256(signal.data).digest())
 
 
-def _noise(file: Path) -> Signal:
-    signal = read_whole(file)
+def _noise(file: Path, rate: int) -> Signal:
+    signal = read_whole(file, rate)
     if len(signal) < MIN_NOISE_SECONDS * SAMPLE_RATE:
         raise EarmarkError(f"{file}: a noise must last {MIN_NOISE_SECONDS} s. Record more of it.")
     middle = len(signal) // 2

@@ -39,6 +39,7 @@ class Renderer:
     noise: Noise | None = None
     responses: Sequence[Signal] = ()
     rt60s: Sequence[float] = ()
+    whole: bool = False
 
     @classmethod
     def load(
@@ -59,7 +60,7 @@ class Renderer:
             segments = Noise(Ragged(noise[0])) if whole else Noise.for_side(Ragged(noise[0]), side)
         arrays = dict(np.load(room[0])) if room else {}
         rt60s = [float(rt60) for rt60 in arrays.pop("rt60", [])]
-        return cls(Condition.parse(name), side, seed, segments, list(arrays.values()), rt60s)
+        return cls(Condition.parse(name), side, seed, segments, list(arrays.values()), rt60s, whole)
 
     def __call__(self, signal: Signal, clip_hash: str) -> Rendered:
         rng = generator(self.seed, clip_hash, self.condition.name, self.side)

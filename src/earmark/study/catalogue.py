@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval
 from pydantic import BeforeValidator
 
+from earmark.audio.recording import MAX_RATE, MIN_RATE
 from earmark.detection.finder import FINDERS, FinderSpec, describe_finder
 from earmark.errors import EarmarkError, unknown
 from earmark.features.front_end import KINDS, FrontEnd
@@ -57,6 +58,7 @@ class _Shared(Strict):
     front_end: dict[str, Any] = {}
     features: str | None = None
     seed: Seed | None = None
+    rate: Annotated[int, Interval(ge=MIN_RATE, le=MAX_RATE)] | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Recipe:
     stream: str | None = None  # set if it adapts
     code: dict[str, str] = field(default_factory=dict)  # digests of a user's method and features
     unstorable: str = ""  # why no model file can hold it, if none can
+    rate: int | None = None  # at which its models hear, if not the one that their events call for
 
     @property
     def kind(self) -> str:
@@ -180,6 +183,7 @@ class Catalogue:
                 "Give a method, or your own as module:Class, with its settings; or fuse, or adapt."
             )
         keys = _Shared.model_fields.keys() & settings.keys()
+        keys -= {"rate"} if is_reference(method) else set()  # that would be a setting of its own
         shared = validated(_Shared, {key: settings.pop(key) for key in keys}, at)
         seed = study.seed if shared.seed is None else shared.seed
         front_end = validated(
@@ -218,6 +222,7 @@ class Catalogue:
             None if shared.noises is None else sorted(shared.noises),
             code=self._code(name, spec),
             unstorable="it has a classifier or features of your choosing" if own else "",
+            rate=shared.rate,
         )
 
     def _code(self, name: str, spec: Spec) -> dict[str, str]:

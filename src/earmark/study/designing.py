@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
+from earmark.arrays import SAMPLE_RATE
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.design import Cell, Claim, Design
 from earmark.experiment.metrics import Task, metrics_of, tabled
@@ -49,6 +50,12 @@ def design(
         raise EarmarkError("an experiment on events takes no shots or adapting systems.")
     for system in compared if detects else ():
         systems.require_storable(system, "look for events")
+    for system in () if detects else compared:
+        if systems[system].rate not in (None, SAMPLE_RATE):
+            raise EarmarkError(
+                f"{system} has a `rate`, but an experiment on clips hears at {SAMPLE_RATE} Hz. "
+                "Look for events with it, or deploy it."
+            )
     return Design(
         task=task,
         cells=cells,

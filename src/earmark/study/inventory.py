@@ -67,9 +67,9 @@ class Inventory:
         )
         return digest(sorted(map(repr, rows)))
 
-    def recording_files(self, name: str) -> dict[str, str]:
-        """Where each annotated recording lies now, by the path that results show."""
-        return {one.path: str(one.file) for one in self.entries[name] if one.annotated}
+    def corpus_files(self, name: str) -> dict[str, str]:
+        """Where each file lies now, by the path that results show."""
+        return {one.path: str(one.file) for one in self.entries[name]}
 
     def downloads(self, section: str, name: str) -> list[Download]:
         files = sorted(set(map(str, self.files[section, name]))) if self._downloads else []
