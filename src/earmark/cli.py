@@ -6,7 +6,7 @@ import sys
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 lazy from importlib.metadata import version
 
 import typer
@@ -41,6 +41,7 @@ Background = Annotated[list[str] | None, Option(help="A class that is never an e
 MergeGap = Annotated[
     float | None, Option(min=0, help="Join a class's events up to this many seconds apart.")
 ]
+Threshold = Annotated[float | None, Option(min=0, max=1, help="Least score, for every class.")]
 Rate = Annotated[int, Option(help="Sample rate of raw 16-bit PCM on stdin.")]
 
 app = typer.Typer(
@@ -187,9 +188,7 @@ def detect(
     model: Model,
     paths: Paths,
     style: Annotated[Style, Option("--format", help="How to print events.")] = Style.csv,
-    threshold: Annotated[
-        float | None, Option(min=0, max=1, help="Least probability, for every class.")
-    ] = None,
+    threshold: Threshold = None,
     background: Background = None,
     merge_gap: MergeGap = None,
     report: Annotated[
@@ -246,7 +245,7 @@ def detect(
 
 @app.command()
 def evaluate(
-    model: Model,
+    model: Annotated[str, Argument(help="A model, or a CSV of any detector's events.")],
     corpus: Corpus,
     annotated: AllEvents = False,
     as_clips: AsClips = False,
@@ -254,8 +253,13 @@ def evaluate(
         str | None, Option(help="Write misses and false alarms to this CSV.")
     ] = None,
     merge_gap: MergeGap = None,
+    threshold: Threshold = None,
+    match: Annotated[
+        Literal["iou", "collar", "segment"],
+        Option(help="Match by overlap, or as sed_eval's event-based or segment-based scores do."),
+    ] = "iou",
 ) -> None:
-    """Score a model on annotated recordings or labelled clips. Prints CSV."""
+    """Score a detector on annotated recordings or labelled clips. Prints CSV."""
     errors = ErrorLog()
     found = earmark.evaluate(
         model,
@@ -264,6 +268,8 @@ def evaluate(
         as_clips=as_clips,
         mistakes=mistakes,
         merge_gap=merge_gap,
+        threshold=threshold,
+        match=match,
         progress=True,
         on_error=errors.note,
     )

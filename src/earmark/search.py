@@ -218,6 +218,13 @@ class _Bouts:
         return now == np.inf or bout.offset + (self._gap or 0) < now
 
 
+def merged(events: Iterable[Event], gap: float | None) -> list[Event]:
+    """One recording's events, joined as a search would join them."""
+    bouts = _Bouts(gap)
+    over = [bout for one in sorted(events, key=lambda one: one.onset) for bout in bouts.add(one)]
+    return over + bouts.ended_before(np.inf)
+
+
 def _joined(bout: Event, event: Event) -> Event:
     signal = bout.signal
     if len(signal) < _MAX_BOUT_SIGNAL:

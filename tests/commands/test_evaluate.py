@@ -76,8 +76,53 @@ def test_labels_that_are_the_models_own_output_are_named(detector, later):
     track = made.earmark("detect", detector, later / "day9.wav", "--format", "audacity").stdout
     (later / "day9.txt").write_text(track)
     done = made.earmark("evaluate", detector, later)
-    assert "are this model's own detections" in done.stderr
+    assert "are these very detections" in done.stderr
     assert f"as 1 annotated recording, labelled by {later}/day9.txt" in done.stderr
+
+
+@pytest.mark.parametrize("style", ["csv", "raven", "audacity"])
+def test_a_models_printed_detections_score_as_the_model_does(detector, later, tmp_path, style):
+    (later / "day9.txt").write_text("1\t1.6\twhistle\n3.4\t4\thum\n7\t7.6\twhistle\n")
+    printed = made.earmark("detect", detector, later / "day9.wav", "--format", style).stdout
+    (table := tmp_path / "found.txt").write_text(printed)
+    figures = set()
+    for match in ("iou", "collar", "segment"):
+        own, given = (earmark.evaluate(one, later, match=match).scores for one in (detector, table))
+        assert own.equals(given)
+        figures.add(own["f1"].iloc[-1])
+    assert len(figures) > 1
+
+
+def test_another_tools_detections_are_found_by_name_and_filtered_by_score(later, tmp_path):
+    (later / "day9.txt").write_text("1\t1.6\twhistle\n3\t3.6\thum\n")
+    (table := tmp_path / "theirs.csv").write_text(
+        "filename,onset,offset,event_label,score\n"
+        "C:\\data\\day9.wav,1,1.2,whistle,0.9\nC:\\data\\day9.wav,1.3,1.5,whistle,-2\n"
+        "C:\\data\\day9.wav,5,6,owl,0.4\nday10.wav,1,2,hum,1\n"
+    )
+    counts = ["events", "detections", "recall"]
+    everything = earmark.evaluate(table, later)
+    assert everything.scores[counts].iloc[-1].tolist() == [2, 3, 0.5]
+    assert ["no owl" in everything.warnings[0], "day10.wav" in everything.warnings[1]] == [True] * 2
+    assert earmark.evaluate(table, later, merge_gap=0.2).scores["detections"].iloc[-1] == 2
+    done = made.earmark("evaluate", table, later, "--threshold", "0.5", "--match", "collar")
+    assert done.stdout.splitlines()[-1].startswith("all,2,1,0.0,0.0,0.0,0.5")
+
+
+@pytest.mark.parametrize(
+    ("rows", "problem"),
+    [
+        ("other.wav,1,2,hum,1", "none of its recordings"),
+        ("north/day9.wav,1,2,hum,1\nsouth/day9.wav,1,2,hum,1", "may each be"),
+        ("day9.wav,1,2,Hum,1", "Use the corpus's names"),
+        ("day9.wav,2,1,hum,1", "line 2: a detection needs"),
+        ("day9.wav,1,2,hum,high", "'high' is no score"),
+    ],
+)
+def test_detections_that_cannot_be_placed_are_refused(later, tmp_path, rows, problem):
+    (table := tmp_path / "theirs.csv").write_text(f"path,onset,offset,label,score\n{rows}\n")
+    with pytest.raises(EarmarkError, match=problem):
+        earmark.evaluate(table, later)
 
 
 def test_a_list_is_clips_unless_it_is_called_annotated(detector, later):

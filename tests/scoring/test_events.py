@@ -1,3 +1,7 @@
+import sys
+import types
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +10,7 @@ from mir_eval.util import _bipartite_match
 from scipy.optimize import linear_sum_assignment
 
 from earmark.corpus.annotations import Annotation
-from earmark.scoring.matching import Detection, Matching, match_events
+from earmark.scoring.matching import Detection, Match, Matching, match_events
 
 TICK = 0.25  # times on this grid are exact, so the oracle can count ticks
 
@@ -64,6 +68,37 @@ def test_false_alarms_and_found_events_follow_their_definitions(events, detectio
             one for one in matching.detections if one.label == event.label and not one.false_alarm
         ]
         assert (event.found_at >= 0) == bool(ticks(event) & ticks(*true))
+
+
+@pytest.fixture(scope="module")
+def sed_eval():
+    """It imports the retired pkg_resources, which its scores do not use."""
+    sys.modules["pkg_resources"] = types.ModuleType("pkg_resources")
+    with warnings.catch_warnings(action="ignore"):
+        from sed_eval import sound_event
+    del sys.modules["pkg_resources"]
+    return sound_event
+
+
+@pytest.mark.parametrize("match", [Match.collar, Match.segment])
+@settings(max_examples=100, deadline=None)
+@given(spans(Annotation), spans(Detection, st.floats(0, 1)), st.sampled_from([0.2, 0.4, 1, 1.7]))
+def test_collars_and_segments_score_as_in_sed_eval(sed_eval, match, events, detections, scale):
+    events, detections = (
+        [one._replace(onset=one.onset * scale, offset=one.offset * scale) for one in own]
+        for own in (events, detections)
+    )
+    kind = sed_eval.EventBasedMetrics if match == "collar" else sed_eval.SegmentBasedMetrics
+    oracle = kind(["a", "b"])
+    oracle.evaluate(
+        *(
+            [{"onset": one[0], "offset": one[1], "event_label": one.label} for one in own]
+            for own in (events, [one for one in detections if one.score >= 0.3])
+        )
+    )
+    matching = match_events(events, detections, 20, match=match)
+    for label, expected in [*oracle.class_wise.items(), (None, oracle.overall)]:
+        assert matching.sweep(0.3, label)[:3] == tuple(map(expected.get, ("Nref", "Nsys", "Ntp")))
 
 
 def test_a_detector_that_is_stuck_on_finds_nothing_and_is_false():

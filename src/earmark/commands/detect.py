@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -55,8 +54,7 @@ def detect(
     model = as_model(model)
     if background is not None:
         model = _with_background(model, background)
-    if threshold is not None:
-        model = replace(model, thresholds=dict.fromkeys(model.classes, threshold))
+    model = model.with_threshold(threshold)
     search = Search(model, merge_gap, channel, began, clock, with_sound=bool(timelines or report))
 
     # Each of these fails now if it could not save later.

@@ -84,6 +84,12 @@ class Model:
         """A copy in which just `labels` are background. An empty name stands for none."""
         return replace(self, background=require_classes(labels, self.classes))
 
+    def with_threshold(self, threshold: float | None) -> Model:
+        """A copy with that threshold for every class, if one is given."""
+        if threshold is None:
+            return self
+        return replace(self, thresholds=dict.fromkeys(self.classes, threshold))
+
     def predict(self, signals: Iterable[Signal]) -> Iterator[Decision]:
         """Label clips in the order given, which matters to a system that self-trains."""
         return self.predict_features(map(self.features, signals))

@@ -4,10 +4,12 @@ Detections join the matching from the surest down. Each then has one outcome wha
 threshold, so a single pass gives the counts at every threshold.
 """
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -17,8 +19,17 @@ from earmark.arrays import Array
 from earmark.scoring.bootstrap import Estimate
 
 MIN_IOU = 0.3  # intersection over union
+_COLLAR_SECONDS, _COLLAR_FRACTION = 0.2, 0.5  # sed_eval's defaults, as are segments of a second
 NEVER = -np.inf
 _SLACK = 1e-9  # so that a boundary written in decimals is not lost to rounding
+
+
+class Match(StrEnum):
+    """What counts as a match."""
+
+    iou = "iou"  # enough overlap
+    collar = "collar"  # both ends near the event's
+    segment = "segment"  # the same second, which then stands for an event or a detection
 
 
 class Timed(Protocol):
@@ -138,6 +149,7 @@ def match_events(
     detections: Iterable[Scored],
     seconds: float,
     unsure: Iterable[Timed] = (),
+    match: Match = Match.iou,
 ) -> Matching:
     """Score one recording. `unsure` spans, and detections centred in them, do not count.
 
@@ -152,7 +164,7 @@ def match_events(
     for detection in detections:
         if not ignored.holds((detection.onset + detection.offset) / 2):
             by_class[detection.label][1].append(detection)
-    matching = Matching.pooled(_match_class(*both) for both in by_class.values())
+    matching = Matching.pooled(_match_class(*both, match) for both in by_class.values())
     matching.events.sort()
     matching.detections = sorted(
         one
@@ -163,13 +175,18 @@ def match_events(
     return matching
 
 
-def _match_class(events: list[Timed], detections: list[Scored]) -> Matching:
+def _match_class(events: Sequence[Timed], detections: Sequence[Scored], match: Match) -> Matching:
+    if match == Match.segment:
+        events = _segments(Detection(one.onset, one.offset, one.label, 1) for one in events)
+        detections = _segments(detections)
     # Times break ties, so that the order of arrival changes nothing.
     events = sorted(events, key=lambda one: (one.onset, one.offset))
     detections = sorted(detections, key=lambda one: (-one.score, one.onset, one.offset))
     touched, cover = _touched(events, detections), _IntervalUnion(events)
     options = [
-        [event for event in own if _iou(events[event], detection) >= MIN_IOU - _SLACK]
+        _within_collar(events, detection)
+        if match == Match.collar
+        else [event for event in own if _iou(events[event], detection) >= MIN_IOU - _SLACK]
         for detection, own in zip(detections, touched, strict=True)
     ]
     partners: dict[int, int] = {}
@@ -201,6 +218,31 @@ def _match_class(events: list[Timed], detections: list[Scored]) -> Matching:
         for index, event in enumerate(events)
     ]
     return Matching(event_outcomes, outcomes)
+
+
+def _segments(spans: Iterable[Scored]) -> list[Detection]:
+    """Each second that any of one class's `spans` reaches into, with the highest score there."""
+    surest = {
+        second: Detection(second, second + 1, one.label, one.score)
+        for one in sorted(spans, key=lambda one: one.score)
+        for second in range(math.floor(one.onset), math.ceil(one.offset))
+    }
+    return list(surest.values())
+
+
+def _within_collar(events: Sequence[Timed], detection: Timed) -> list[int]:
+    """`events` are by onset. A long one's offset has a wider collar."""
+    first, last = (
+        bisect_left(events, detection.onset + reach, key=lambda one: one.onset)
+        for reach in (-2 * _COLLAR_SECONDS, 2 * _COLLAR_SECONDS)
+    )
+    return [
+        at
+        for at, one in enumerate(events[first:last], first)
+        if abs(one.onset - detection.onset) <= _COLLAR_SECONDS
+        and abs(one.offset - detection.offset)
+        <= max(_COLLAR_SECONDS, _COLLAR_FRACTION * (one.offset - one.onset))
+    ]
 
 
 def _touched(events: Sequence[Timed], detections: Sequence[Timed]) -> list[list[int]]:
