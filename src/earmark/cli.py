@@ -119,7 +119,10 @@ def check(
 @app.command()
 def train(
     corpus: Annotated[list[str], Argument(help=f"{CORPUS_HELP} Several train together.")],
-    output: Output,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", help="The model file; by default, named after the corpus."),
+    ] = None,
     annotated: AllEvents = False,
     as_clips: AsClips = False,
     method: Annotated[str, Option(help="robust, pretrained, sep or asst.")] = "robust",
@@ -138,7 +141,11 @@ def train(
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds every random draw.")] = 0,
 ) -> None:
-    """Train a model, and estimate how good it is."""
+    """Train a model, and estimate how good it is. One clip of a sound is a start."""
+    if output is None:
+        output = f"{Path(corpus[0]).resolve().stem}.earmark"
+        if Path(output).exists():
+            raise EarmarkError(f"{output}: it exists. Name it, or another file, with -o.")
     model = earmark.train(
         corpus,
         output,

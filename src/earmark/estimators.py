@@ -22,6 +22,7 @@ from sklearn.utils.validation import (
 )
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
+from earmark.audio.hearing import SPEECH_BAND
 from earmark.audio.sources import sources_in
 from earmark.errors import EarmarkError, reporting, unknown
 from earmark.features.front_end import KINDS, FrontEnd
@@ -68,7 +69,7 @@ class _FromAudio(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sources = list(reporting(sources_in(clips, self.rate), None))
         if len(sources) != len(clips):
             raise EarmarkError("X holds a folder. List its files, so that each has a label.")
-        return ((source.name, source.clip()) for source in sources)
+        return ((source.name, source.clip(SPEECH_BAND)) for source in sources)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

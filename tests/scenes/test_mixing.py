@@ -67,7 +67,7 @@ def test_any_clip_gives_a_finite_scene_whose_events_lie_inside_it(length, seed):
 
 
 def test_generated_sounds_are_finite_and_audible():
-    for sound in (*distractors(), *surroundings()):
+    for sound in (*distractors(1200), *surroundings(120)):
         assert 0 < sound.astype(np.float32).std() < 1
 
 

@@ -1,6 +1,7 @@
 """A recording of any length as a stream of mono blocks."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,13 @@ def mono_blocks(
     if not any_audio:
         raise EarmarkError(NO_AUDIO)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def is_short(path: Path, seconds: float) -> bool:
+    """Whether it ends within `seconds`. No more than that is decoded."""
+    with open_recording(path) as recording:
+        lengths = accumulate(map(len, recording.blocks))
+        return all(length <= seconds * recording.rate for length in lengths)
 
 
 def read_whole(path: Path, rate: int = SAMPLE_RATE) -> Signal:

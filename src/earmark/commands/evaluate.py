@@ -1,5 +1,6 @@
 """`earmark evaluate`."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.audio.discovery import is_audio
 from earmark.audio.sources import PathLike, Source, cores_for
 from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.given_detections import GivenDetections, is_table
@@ -68,7 +70,8 @@ def evaluate(
         raise EarmarkError(
             f"{Path(mistakes)}: it exists and is not a list of mistakes. Choose another name."
         )
-    annotated = annotated or (isinstance(detector, Path) and not as_clips)
+    one_recording = isinstance(corpus, str | os.PathLike) and is_audio(Path(corpus))
+    annotated = annotated or ((isinstance(detector, Path) or one_recording) and not as_clips)
     with CorpusReader(None, annotated, as_clips, rate, progress).entries(corpus) as (entries, _):
         if len({(entry.annotated, bool(entry.verdict)) for entry in entries}) > 1:
             raise EarmarkError(

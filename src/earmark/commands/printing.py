@@ -13,7 +13,8 @@ lazy from earmark.commands.predict import Prediction
 lazy from earmark.corpus.audit import IN_BLOCKS, UNGROUPED, Audit
 lazy from earmark.corpus.labels import spelling_warnings
 lazy from earmark.detection.finder import Event
-lazy from earmark.model.thresholds import recall_at
+lazy from earmark.model.thresholds import ENOUGH_TO_TELL, recall_at
+lazy from earmark.scoring.bootstrap import binomial_interval
 
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
 _RAVEN_COLUMNS = (
@@ -44,19 +45,19 @@ def print_audit(audit: Audit) -> None:
 
 
 def training_lines(info: dict[str, Any]) -> Iterator[str]:
-    """How a model did in training's own check, and what could flatter that."""
-    if info.get("estimate"):
+    """How a model did in training's own check, as far as that says anything about its use."""
+    yield f"It hears at {info['rate']} Hz, so sounds up to {info['rate'] / 2000:g} kHz."
+    flattered = info.get("annotated_seconds") or info.get("generated_background")
+    if info.get("estimate") and not flattered:
         kind = "grouped " if info["grouped"] else ""
-        yield f"Estimate on {info['clips']} clips, by {kind}{info['folds']}-fold cross-validation:"
+        yield f"Labelling clips, by {kind}{info['folds']}-fold cross-validation on {info['clips']}:"
         for metric, (value, low, high) in info["estimate"].items():
             name = "EER" if metric == "eer" else metric.replace("_", " ")
             yield f"  {name} {value:.1%} (95% interval {low:.1%} to {high:.1%})"
-        if info.get("annotated_seconds"):
-            yield "  Those clips were cut at the annotated times, which makes them easy."
-        if info.get("generated_background"):
-            yield "  The corpus has one class, so this is against synthetic background."
         if not info["grouped"]:
             yield UNGROUPED
+    elif not flattered:
+        yield f"Labelling clips: too little to tell. That takes {ENOUGH_TO_TELL} of each class."
     if info.get("in_blocks"):
         yield IN_BLOCKS
     if info.get("unchecked"):
@@ -64,30 +65,35 @@ def training_lines(info: dict[str, Any]) -> Iterator[str]:
     if info["background"]:
         yield f"Background, never reported by detect: {', '.join(info['background'])}"
     yield from threshold_lines(info)
+    if "budget" not in info:
+        yield "False alarms an hour: too little to tell. Give `earmark threshold` hours of a place."
     yield from (f"Warning: {warning}" for warning in spelling_warnings(info["classes"]))
 
 
 def threshold_lines(info: dict[str, Any]) -> Iterator[str]:
     """Each class's threshold, and what it does to the events that training held out."""
-    yield "Thresholds:"
+    yield "Thresholds, with 95% intervals:"
     checks, budget, unrecognised = info.get("checks", {}), info.get("budget", {}), []
     for label, threshold in info["thresholds"].items():
         check, before = checks.get(label, {}), budget.get("before", {}).get(label)
         line = f"  {label} {threshold:.4g}" + (f" (was {before:.4g})" if before is not None else "")
-        if not check.get("events"):
-            yield line + ", unchecked" * ("checks" in info)
+        if (trials := check.get("independent", check.get("events", 0))) < ENOUGH_TO_TELL:
+            yield f"{line}: too little was held out to tell how well it finds this class"
             continue
         found = recall_at(check, threshold)
         was = f" (was {recall_at(check, before):.0%})" if before is not None else ""
-        line += f": finds {found:.0%}{was} of {check['events']} {_HELD_OUT[check['on']]}"
-        if check.get("threshold") == threshold:
-            line += f", with {check['false_alarms_per_hour']:.0f} false alarms an hour"
+        line += f": finds {_share(found, trials)}{was} of {_HELD_OUT[check['on']]}"
+        if check.get("threshold") == threshold and "precision" in check:
+            line += f", with precision {_share(check['precision'], trials)}"
         yield line
         unrecognised += [label] * (not found)
-    if any(check["on"] == "scenes" and check["events"] for check in checks.values()):
-        yield "The scenes are crowded with misleading sounds; most places give far fewer alarms."
     for label in unrecognised:
         yield f"Warning: '{label}' was never recognised. Add examples, or check its labels."
+
+
+def _share(share: float, trials: int) -> str:
+    _, low, high = binomial_interval(share, trials)
+    return f"{share:.0%} [{100 * low:.0f}, {100 * high:.0f}]"
 
 
 def print_info(info: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ from earmark.methods.dataset import Dataset
 from earmark.methods.system import System
 from earmark.model.model import Model, require_classes
 from earmark.model.preparing import chosen_hearing, heard_with, with_features
-from earmark.scenes.conditions import COPIES, copies_for
+from earmark.scenes.conditions import COPIES, copies_for, enough_copies
 from earmark.scenes.noise import Noise
 from earmark.scenes.recorded import named_files, read_noise
 from earmark.storage.files import file_digest
@@ -91,6 +91,8 @@ def open_dataset(
             hearing = chosen_hearing(dataset, locate, hearing)
         noises = [Noise.for_side(read_noise(own, hearing.rate), "train") for own in noise_lists]
         dataset = replace(heard_with(hearing, dataset, locate, scratch), noises=noises)
-        copies = copies_for(system.trains_augmented, bool(noises), COPIES)
+        copies = copies_for(
+            system.trains_augmented, bool(noises), enough_copies(COPIES, len(manifest))
+        )
         bar = ProgressBar("Features", len(manifest), reader.progress)
         yield with_features(dataset, system, copies, bar.advance)

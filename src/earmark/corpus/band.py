@@ -20,7 +20,8 @@ _MEASURED = 24  # events of each class
 _LONGEST_SECONDS = 3  # of each, and of the audio on either side
 _BODY_SHARE, _RANGE_DB = 0.75, 45
 _BRIEF_SECONDS, _BRIGHT_HZ = 0.2, 11_500
-_FEWEST_SAMPLES = 800  # in the usual event, or the network would have too few frames of it
+_FEWEST_SAMPLES = 1600  # in the usual event, or the network would have too few frames of it
+_TOP_FACTOR = 1.5  # short of 2: the very top adds little, and a higher rate blurs the lows
 _TOLERANCE = 0.9  # so that 44.1 kHz serves for 48, and 250 for 256
 _FRAME = 512
 _EDGES = np.unique(np.geomspace(2, _FRAME // 2, 22).round().astype(int))[:-1]  # third octaves
@@ -57,7 +58,7 @@ def hearing_for(events: Sequence[Entry], rate: int | None = None) -> Hearing:
         brief = any(one.annotated for one in events) and usual.seconds < _BRIEF_SECONDS
         if most.body <= SAMPLE_RATE / 2 and not (brief and usual.top > _BRIGHT_HZ):
             return SPEECH_BAND
-        needed = max(2 * most.body, 2 * most.top, _FEWEST_SAMPLES / usual.seconds)
+        needed = max(2 * most.body, _TOP_FACTOR * most.top, _FEWEST_SAMPLES / usual.seconds)
         rate = next(one for one in _RATES if one >= _TOLERANCE * min(needed, most.rate))
     return Hearing(rate, round(_TOLERANCE * min(rate, most.rate)))
 
@@ -79,10 +80,10 @@ def _extents(events: Sequence[Entry]) -> Iterator[tuple[Entry, _Extent]]:
         reader = RecordingReader("", recording, events[0].channel, hearing=Hearing(rate))
         for index, pieces in pieces_of(reader, samples[:, [0, 3]].tolist()):
             around, (start, end) = np.concatenate([[], *pieces]), samples[index, 1:3]
-            event = around[start - samples[index, 0] : end - samples[index, 0]]
-            if len(event) and np.ptp(event):
-                body, top = _band(event, around, events[index].annotated)
-                yield events[index], _Extent(body * rate, top * rate, len(event) / rate, rate)
+            sound = around[start - samples[index, 0] : end - samples[index, 0]]
+            if len(sound) and np.ptp(sound):
+                body, top = _band(sound, around, events[index].annotated)
+                yield events[index], _Extent(body * rate, top * rate, len(sound) / rate, rate)
 
 
 def _band(event: Array, around: Array, annotated: bool) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 lazy import soundfile
 
+from earmark.audio.discovery import is_audio
 from earmark.corpus.columns import Columns, Table, read_table
 from earmark.corpus.lists import Row
 from earmark.errors import EarmarkError, raise_all
@@ -37,7 +38,9 @@ class LabelFiles:
                 self._by_name[name].append(recording)
         for home in dict.fromkeys(recording.parent for recording in recordings):
             for place in dict.fromkeys(self._places(folder, home)):
-                self._seen.update(self._children(place))
+                # Another corpus may be called `annotations`, and its labels are its own.
+                if place == home or not any(map(is_audio, self._children(place))):
+                    self._seen.update(self._children(place))
                 for file in self._children(place):
                     for owner in self._owners(file, home):
                         self.named_after[owner].append(file)

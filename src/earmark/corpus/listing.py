@@ -18,9 +18,11 @@ from earmark.corpus.lists import Row, no_rows
 from earmark.corpus.verdicts import holds_verdicts, read_verdicts
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.messages import counted, listed
+lazy from earmark.audio.stream import is_short
 
 MAX_CLASSES = 100
 OTHER_LABELS = "*"
+_LONGEST_EXAMPLE_SECONDS = 30  # a longer recording has more likely lost its label file
 _POINT_SECONDS = 0.25  # left out on each side of a label that has no length
 _KINDS = "Name a folder of class folders, a folder of recordings with label files, or a CSV."
 
@@ -132,12 +134,15 @@ class CorpusSource:
         if self.annotated is not False:
             around = recordings if path.is_dir() else _recordings_beside(path)
             files = LabelFiles(folder, around, self.columns)
+            lone = path.is_file() and not (self.annotated or files.named_after[path])
+            if lone and is_short(path, _LONGEST_EXAMPLE_SECONDS):
+                return _from_one_clip(path)
             if self.annotated or path.is_file():
                 return _from_label_files(path, files, recordings, in_folders)
             if sign := files.sign(prose_too=not in_folders):
                 return _unless_it_may_be_clips(path, sign, files, recordings, in_folders)
         if path.is_file():
-            raise EarmarkError(f"{path}: it is one recording, and no corpus of clips. {_KINDS}")
+            return _from_one_clip(path)
         return _from_class_folders(folder, recordings)
 
     def _kept(self, entries: list[Entry]) -> list[Entry]:
@@ -309,6 +314,13 @@ def _agreeing(entries: list[Entry]) -> list[Entry]:
             agreed = replace(one, group=given["group"], fold=given["fold"])
             settled[file, one.label, one.start, one.end] = agreed
     return list(settled.values())
+
+
+def _from_one_clip(file: Path) -> Listing:
+    """Numbers are dropped, so that call1.wav and call2.wav train one class."""
+    label = composed(_printable(re.sub(r"[\W\d_]+$", "", file.stem))) or UNNAMED
+    summary = f"Took {file} as one clip of '{label}', by its name, since it has no label file."
+    return Listing([Entry(file, _printable(file.name), label)], summary)
 
 
 def _from_class_folders(folder: Path, recordings: list[Path]) -> Listing:

@@ -71,6 +71,7 @@ class Check(NamedTuple):
     matching: Matching
     synthetic: bool  # on scenes mixed from clips, for want of annotated recordings
     event_weight: float = 1.0  # undoes how much too often scenes hold the class
+    groups: int = 0  # that its events come from
 
 
 class FinderAdaptation(NamedTuple):

@@ -12,6 +12,7 @@ from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.corpus.annotations import AnnotatedRecording
 from earmark.corpus.labels import background_classes
 from earmark.corpus.manifest import Manifest
+from earmark.scenes.conditions import enough_copies
 from earmark.scenes.noise import Noise
 from earmark.storage.ragged import Ragged, Selection
 
@@ -59,6 +60,10 @@ class Dataset:
     def features(self) -> list[Array]:
         """Every clip's features, then those of each augmented copy of the corpus in turn."""
         return [copy[row] for copy in self.copies for row in range(len(self))]
+
+    def with_enough_copies(self) -> Dataset:
+        count = enough_copies(len(self.copies) - 1, len(self))
+        return replace(self, copies=self.copies[: 1 + count])
 
     def subset(self, rows: Array) -> Dataset:
         """Just these clips, and the recordings of their groups: one side of a split."""

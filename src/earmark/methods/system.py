@@ -141,7 +141,8 @@ class System(ABC):
 
 
 def training_of(dataset: Dataset) -> Training:
-    """Every copy of every clip."""
+    """Every clip, and as many copies of each as a corpus of its size needs."""
+    dataset = dataset.with_enough_copies()
     columns = (dataset.labels, dataset.groups, np.arange(len(dataset)))
     return Training(dataset.features(), *(np.tile(one, len(dataset.copies)) for one in columns))
 

@@ -150,8 +150,9 @@ class Model:
         slope, thresholds = calibration(scores, targets, weights)
         by_class = dict(zip(self.classes, thresholds, strict=True))
         probabilities = softmax(slope * scores.astype(float))
+        clips = np.bincount(targets, weights)  # a clip and its copies weigh 1 in all
         notes = {
-            label: clips_note(probabilities[targets == target, target])
+            label: clips_note(probabilities[targets == target, target], round(clips[target]))
             for target, label in enumerate(self.classes)
             if target in targets
         }

@@ -10,51 +10,66 @@ from earmark.arrays import Array
 from earmark.detection.finder import Check
 
 _GRID = np.arange(10, 96) / 100
-_SYNTHETIC_FALSE_ALARM_COST = 3.0  # in misses
+_EVENTS_THAT_COUNT = 3  # of one group
+_SYNTHETIC_FALSE_ALARM_COST = 4.0  # in misses
 _STANDARD_ERRORS = 2
 _NOTED_SCORES = 200
 
+ENOUGH_TO_TELL = 10  # independent examples of a class
 DEFAULT_THRESHOLD = 0.5
 _FALSE_ACCEPT_FRACTION = 0.01
 
 
 def chosen_threshold(check: Check, label: str) -> float:
-    """Of the thresholds within two standard errors of the least cost, the nearest to Bayes'.
+    """Of the thresholds that do as well as the best, within chance, the nearest to theory's.
 
-    On recordings a wrong detection costs as much as a miss. Mixed scenes hold far more events
-    than a real place does, so there a false alarm costs more.
+    On recordings the aim is F1, which calibrated scores maximise at half of the best F1 (Lipton
+    et al., 2014). Mixed scenes hold far more events than a real place does, so there the aim is
+    the least cost, and a false alarm costs more than a miss.
     """
-    counts, false_alarm_cost = check.matching.sweep(_GRID, label), 1.0
-    missed, wrong = counts.events - counts.matches, counts.detections - counts.matches
+    counts = check.matching.sweep(_GRID, label)
     if check.synthetic:
-        false_alarm_cost = _SYNTHETIC_FALSE_ALARM_COST
         missed, wrong = counts.events - counts.events_found, counts.false_alarms
-    costs = check.event_weight * missed + false_alarm_cost * wrong
+        miss_cost, wrong_cost = check.event_weight, _SYNTHETIC_FALSE_ALARM_COST
+        in_theory = wrong_cost / (1 + wrong_cost)
+    else:
+        missed, wrong = counts.events - counts.matches, counts.detections - counts.matches
+        # At these costs, the threshold of least cost is that of the best F1.
+        in_theory = wrong_cost = float(np.nan_to_num(counts.f1).max() or 1) / 2
+        miss_cost = 1 - wrong_cost
+    costs = miss_cost * missed + wrong_cost * wrong
     best = costs.argmin()
     # Only the mistakes that lie between two thresholds make their costs differ.
     between = np.abs([missed - missed[best], wrong - wrong[best]])
-    standard_error = np.sqrt(np.square([check.event_weight, false_alarm_cost]) @ between)
-    good = _GRID[costs <= costs[best] + _STANDARD_ERRORS * standard_error]
-    return float(good[np.abs(good - false_alarm_cost / (1 + false_alarm_cost)).argmin()])
+    variance = np.square([miss_cost, wrong_cost]) @ between
+    if not check.synthetic and check.groups:  # the mistakes in one recording go together
+        variance *= max(1, counts.events / (_EVENTS_THAT_COUNT * check.groups))
+    good = _GRID[costs <= costs[best] + _STANDARD_ERRORS * np.sqrt(variance)]
+    return float(good[np.abs(good - in_theory).argmin()])
 
 
 def check_note(check: Check, label: str, threshold: float) -> dict[str, Any]:
     """One class's entry in a model's `notes["checks"]`."""
     scores = [max(one.found_at, -1) for one in check.matching.events if one.label == label]
-    rate = float(check.matching.sweep(threshold, label).false_alarms_per_hour)
-    on = "scenes" if check.synthetic else "recordings"
-    return clips_note(np.array(scores)) | {
-        "on": on,
-        "threshold": threshold,
-        "false_alarms_per_hour": round(rate, 1) if scores else None,
-    }
+    counts = check.matching.sweep(threshold, label)
+    note = clips_note(
+        np.array(scores), check.groups * (1 if check.synthetic else _EVENTS_THAT_COUNT)
+    )
+    note |= {"on": "scenes" if check.synthetic else "recordings", "threshold": threshold}
+    if not check.synthetic and counts.detections:  # a scene's false alarms are no real place's
+        note["precision"] = round(float(counts.precision), 4)
+    return note
 
 
-def clips_note(scores: Array) -> dict[str, Any]:
-    """Quantiles of the true events' `scores`, which give the recall at any threshold."""
+def clips_note(scores: Array, independent: int) -> dict[str, Any]:
+    """Quantiles of the true events' `scores`, which give the recall at any threshold.
+
+    They are worth as much as `independent` events that have nothing in common.
+    """
     count = min(len(scores), _NOTED_SCORES)
     kept = np.sort(scores)[((np.arange(count) + 0.5) * len(scores) / max(count, 1)).astype(int)]
-    return {"on": "clips", "events": len(scores), "scores": kept.round(5).tolist()}
+    sizes = {"events": len(scores), "independent": min(independent, len(scores))}
+    return {"on": "clips", **sizes, "scores": kept.round(5).tolist()}
 
 
 def recall_at(note: Mapping[str, Any], threshold: float) -> float:

@@ -11,13 +11,14 @@ from earmark.audio.levels import at_standard_level
 from earmark.corpus.folds import inner_folds
 from earmark.corpus.labels import BACKGROUND
 from earmark.corpus.manifest import GENERATED, OWN_GROUP, Manifest
-from earmark.corpus.splits import cross_validation, unchecked
+from earmark.corpus.splits import Fold, cross_validation, unchecked
 from earmark.detection.finder import FinderSpec, Progress, build_finder
 from earmark.errors import EarmarkError
 from earmark.methods.dataset import Dataset
 from earmark.methods.system import Spec, System, build
 from earmark.model.model import Model
 from earmark.model.preparing import features_of_copies
+from earmark.model.thresholds import ENOUGH_TO_TELL
 from earmark.parallel import process_map
 from earmark.scenes.distractors import distractors
 from earmark.scenes.textures import textures
@@ -47,17 +48,26 @@ def train_model(
 
     `progress` is given the name of each stage, and returns what to tell of its steps.
     """
+    dataset, finder = dataset.with_enough_copies(), build_finder(finder_spec)
     complete = with_background_class(dataset, build(spec))
-    model = _calibrated_classifier(spec, complete, progress("Classifier"))
+    # Clips cut at annotated times, or told from synthetic ones, flatter any classifier.
+    telling = complete is dataset and not dataset.recordings
+    folds = cross_validation(
+        complete.manifest, inner_folds(complete.labels, complete.groups, spec["seed"])
+    )
+    needed = folds if telling or not finder.has_own_scores else folds[:1]  # one fits a slope
+    model = _calibrated_classifier(spec, complete, needed, telling, progress("Classifier"))
+    model.notes["unchecked"] = unchecked(complete.manifest, folds)
     model.notes |= _description(dataset) | {"generated_background": complete is not dataset}
-    model.finder = build_finder(finder_spec)
+    model.finder = finder
     checks = model.finder.fit(model, dataset, progress("Detector"))
     return model.checked_by(checks) if model.finder.has_own_scores else model
 
 
-def _calibrated_classifier(spec: Spec, dataset: Dataset, progress: Progress) -> Model:
-    manifest, seed = dataset.manifest, spec["seed"]
-    folds = cross_validation(manifest, inner_folds(dataset.labels, dataset.groups, seed))
+def _calibrated_classifier(
+    spec: Spec, dataset: Dataset, folds: Sequence[Fold], telling: bool, progress: Progress
+) -> Model:
+    """It has an estimate only if that is `telling`, and rests on enough clips of each class."""
     model = fit_classifier(spec, dataset)
     progress(1, len(folds) + 1)
     scores = np.full((len(dataset.copies), len(dataset), len(model.classes)), np.nan)
@@ -79,12 +89,9 @@ def _calibrated_classifier(spec: Spec, dataset: Dataset, progress: Progress) -> 
         model = model.calibrated_on(
             np.concatenate(scores), np.tile(targets, len(scores)), weights.ravel()
         )
-        estimate = _estimate(scores[0], targets, dataset.groups[checked], seed)
-    model.notes |= {
-        "folds": len(folds),
-        "estimate": estimate,
-        "unchecked": unchecked(manifest, folds),
-    }
+    if telling and np.bincount(targets, minlength=len(model.classes)).min() >= ENOUGH_TO_TELL:
+        estimate = _estimate(scores[0], targets, dataset.groups[checked], spec["seed"])
+    model.notes |= {"folds": len(folds), "estimate": estimate}
     return model
 
 
@@ -131,7 +138,7 @@ def with_background_class(dataset: Dataset, system: System) -> Dataset:
             "too long for clips of one sound. Cut the events out, or give each file a label file."
         )
 
-    sounds, given, count = distractors(), dataset.noises, len(dataset.copies) - 1
+    sounds, given, count = distractors(_CLIPS), dataset.noises, len(dataset.copies) - 1
     noises = [*given, *textures()]
 
     def make(number: int) -> tuple[Array, ...]:

@@ -8,11 +8,17 @@ from earmark.errors import EarmarkError
 CLEAN = "clean"
 AUGMENTED = "augmented"
 COPIES = 12  # of each clip in the augmented condition, unless the config says otherwise
+_ENOUGH_ROWS, _FEWEST_COPIES = 5000, 4
 MIN_RT60, MAX_RT60 = 0.15, 3.0
 MAX_SNR_DB = 50
 _NUMBER = r"[+-]?\d+(?:\.\d+)?"
 _ROOM = rf"rt60_(?P<rt60>{_NUMBER})s|room_(?P<room>\w+)"
 _NOISE = rf"(?P<noise>\w+)_(?P<snr>{_NUMBER})d[Bb]"
+
+
+def enough_copies(copies: int, clips: int) -> int:
+    """A large corpus has variety of its own. Whoever asks for more than usual gets them all."""
+    return copies if copies > COPIES else min(copies, max(_FEWEST_COPIES, _ENOUGH_ROWS // clips))
 
 
 def copies_for(trains_augmented: bool, given_noise: bool, usual: int) -> int:

@@ -12,10 +12,9 @@ lazy from scipy import fft
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.parallel import process_map
-from earmark.scenes.synthetic.sound import hiss, knocks, speech, swell, unit, wander
+from earmark.scenes.synthetic.sound import hiss, knocks, swell, unit, voice, wander
 from earmark.seeds import generator
 
-_COUNT = 1200
 _TABLE = 2048
 _PLACE_LENGTH = 8 * SAMPLE_RATE
 _HIGHEST_HZ = 0.48 * SAMPLE_RATE
@@ -24,15 +23,16 @@ Random = np.random.Generator
 
 
 @cache
-def distractors() -> tuple[Array, ...]:
+def distractors(count: int) -> tuple[Array, ...]:
     """The same sounds on every call."""
-    return _bank((_animal, _animal, _bird, _signal, _music, _talk, _strikes, _gusts), _COUNT)
+    kinds = _animal, _animal, _bird, _signal, _music, _talk, _talk, _strikes, _gusts
+    return _bank(kinds, count)
 
 
 @cache
-def surroundings() -> tuple[Array, ...]:
+def surroundings(count: int) -> tuple[Array, ...]:
     """Longer sounds that fill a place: choruses of animals, and wind."""
-    return _bank((_chorus, _chorus, _wind), _COUNT // 10)
+    return _bank((_chorus, _chorus, _wind), count)
 
 
 def _bank(kinds: Sequence[Callable[[Random], Array]], count: int) -> tuple[Array, ...]:
@@ -193,7 +193,30 @@ def _music(rng: Random) -> Array:
 
 
 def _talk(rng: Random) -> Array:
-    return speech(rng.uniform(1, 4), _log_uniform(85, 320, rng), rng.uniform(0.85, 1.25), rng)
+    """Syllables, whose bursts and hisses are what a detector of short sounds mistakes in speech."""
+    pitch_hz, tract, parts = _log_uniform(85, 320, rng), rng.uniform(0.85, 1.25), []
+
+    def consonant() -> Array:
+        length, centre_hz = _length(0.015, 0.16, rng), _log_uniform(700, 6500, rng)
+        noise = hiss(length, [(centre_hz, centre_hz * rng.uniform(0.15, 0.8))], rng)
+        return np.asarray(
+            noise * swell(length, rng.uniform(0.03, 0.7)) * _log_uniform(0.08, 1, rng)
+        )
+
+    def vowel() -> Array:
+        length = _length(0.06, 0.4, rng)
+        melody = pitch_hz * _contour(length, 0.15, rng) * np.exp(0.01 * wander(length, 60, rng))
+        sound = voice(melody, tract, _log_uniform(0.02, 0.5, rng), rng)
+        return np.asarray(sound * swell(length, rng.uniform(0.05, 0.6)) * rng.uniform(0.4, 1))
+
+    def pause() -> Array:
+        return np.zeros(_length(0.03, 0.4, rng))
+
+    for _ in range(int(_log_uniform(1, 14, rng))):
+        for part, chance in (consonant, 0.75), (vowel, 1), (consonant, 0.3), (pause, 0.4):
+            if rng.random() < chance:
+                parts.append(part())
+    return np.concatenate(parts)
 
 
 def _strikes(rng: Random) -> Array:

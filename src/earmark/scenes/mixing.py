@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RMS, at_standard_level, power
+from earmark.audio.stream import regroup
 from earmark.corpus.annotations import AnnotatedAudio, Annotation
 from earmark.corpus.labels import UNSURE
 from earmark.features.envelope import is_cut_from_longer, sounding_spans
@@ -15,6 +17,7 @@ from earmark.scenes.augment import at_speed, coloured, in_random_room, through_m
 from earmark.scenes.distractors import mains_hum, outdoors, rumble
 from earmark.scenes.noise import Noise, spliced
 from earmark.scenes.textures import textures
+from earmark.storage.ragged import Joined
 
 SCENE_LENGTH = 96 * 2048  # about 12 s
 _MAX_OTHER_SOUNDS = 6
@@ -93,21 +96,17 @@ class Mixer:
         ]
         return Scene(sound, spans) if label else Scene(sound, [], [_annotation(0, len(sound), "")])
 
-    def moved(self, scene: Scene, rng: Random) -> Scene:
-        """An annotated recording at another speed, and in another place."""
-        speed = _speed(self.speed_range / 2, rng)
-        audio = at_speed(scene.signal.astype(np.float32), speed)
-        audio = at_standard_level(audio - audio.mean())
-        audio += np.resize(self._ambience(rng)[0], len(audio)) * _gain(-rng.uniform(10, 45))
-        times = [
-            Annotation(onset / speed, offset / speed, label)
-            for onset, offset, label in scene.annotations
-        ]
-        return Scene(_through_recorder(audio, rng), times)
+    def unaltered(self, most: int, rng: Random) -> list[Scene]:
+        """The real sounds that are no event, as they were recorded, end to end."""
+        sounds = Joined(self.others, [part for noise in self.noises for part in noise.segments])
+        parts = (
+            _part_of(sounds[at], 5 * SCENE_LENGTH, rng)
+            for at in rng.permutation(len(sounds)).tolist()
+        )
+        signals = islice(regroup(parts, SCENE_LENGTH), most)
+        return [Scene(signal.copy(), []) for signal in signals]
 
-    def _ambience(
-        self, rng: Random, busy_probability: float = _BUSY_PROBABILITY
-    ) -> tuple[Signal, list[Annotation]]:
+    def _ambience(self, rng: Random, busy_probability: float) -> tuple[Signal, list[Annotation]]:
         """SCENE_LENGTH samples of background and distractors, and where the distractors lie.
 
         Every sound is at the standard level before its gain, so gains are SNRs.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.special import gammaincinv
+lazy from scipy.special import betaincinv, gammaincinv
 
 from earmark.arrays import Array
 from earmark.seeds import generator
@@ -85,6 +85,14 @@ class Estimate:
         low, high = np.quantile(usable, [_TAIL, 1 - _TAIL])
         ends = min(low, value - self.below), max(high, value + self.above)
         return Interval(*(round(float(number), 6) + 0.0 for number in (value, *ends)))
+
+
+def binomial_interval(share: float, trials: int) -> Interval:
+    """Clopper and Pearson's, for a share that rests on so many independent trials."""
+    hits, misses = share * trials, (1 - share) * trials
+    low = betaincinv(hits, misses + 1, _TAIL) if hits else 0
+    high = betaincinv(hits + 1, misses, 1 - _TAIL) if misses else 1
+    return Interval(share, float(low), float(high))
 
 
 def _constant(samples: Array) -> bool:

@@ -17,7 +17,6 @@ from earmark.features.bands import BANDS
 
 
 class Layer(NamedTuple):
-    channels: int
     frames: int = 1  # the kernel's size
     bands: int = 1
     frame_stride: int = 1
@@ -33,16 +32,27 @@ class Layer(NamedTuple):
 
 
 HOPS_A_FRAME = 2
-_WIDTH = 64
-_HIDDEN = (
-    Layer(24, frames=4, bands=8, frame_stride=HOPS_A_FRAME, band_stride=2, band_padding=3),
-    Layer(32, frames=3, bands=4, band_stride=4),
-    Layer(_WIDTH, bands=BANDS // 8),
-    *(Layer(_WIDTH, frames=3, dilation=reach, skip=reach) for reach in (1, 2, 4, 4)),
-    Layer(_WIDTH, frames=3, dilation=8, skip=0),  # the past costs no latency
+_POOLED_BANDS = 8  # that the first two layers, between them, take to one
+_RESIDUAL = (
+    *(Layer(frames=3, dilation=reach, skip=reach) for reach in (1, 2, 4, 4)),
+    Layer(frames=3, dilation=8, skip=0),  # the past costs no latency
 )
-DELAY = 2 + sum(layer.skip or 0 for layer in _HIDDEN)
-MEMORY = sum(layer.history for layer in _HIDDEN)  # an output hears no more earlier frames
+
+
+def _hidden(second_stride: int) -> tuple[Layer, ...]:
+    """A model's kernels tell its widths and this stride, so any of its sizes runs here."""
+    stride = _POOLED_BANDS // second_stride
+    return (
+        Layer(4, 8, HOPS_A_FRAME, band_stride=stride, band_padding=(8 - stride) // 2),
+        Layer(3, second_stride, band_stride=second_stride),
+        Layer(bands=BANDS // _POOLED_BANDS),
+        *_RESIDUAL,
+    )
+
+
+_NEW_STRIDE, _NEW_WIDTHS = 2, (16, 32, *[48] * (1 + len(_RESIDUAL)))  # of a model trained now
+DELAY = 2 + sum(layer.skip or 0 for layer in _RESIDUAL)
+MEMORY = sum(layer.history for layer in _hidden(1))  # an output hears no more earlier frames
 
 # From a layer's number, the layer, its input and its kernel, to its output and its skipped input.
 Convolve = Callable[[int, Layer, Any, Any], tuple[Any, Any]]
@@ -51,18 +61,19 @@ Convolve = Callable[[int, Layer, Any, Any], tuple[Any, Any]]
 def initial_weights(inputs: int, outputs: int, rng: np.random.Generator) -> list[Array]:
     """A kernel (frames, bands, inputs, channels) and a bias for each layer, in turn."""
     weights = []
-    for layer in (*_HIDDEN, Layer(outputs)):
-        shape = (layer.frames, layer.bands, inputs, layer.channels)
+    layers = (*_hidden(_NEW_STRIDE), Layer())
+    for layer, channels in zip(layers, (*_NEW_WIDTHS, outputs), strict=True):
+        shape = (layer.frames, layer.bands, inputs, channels)
         spread = np.sqrt((2 if layer.skip is None else 0.3) / np.prod(shape[:-1]))
-        weights += [rng.normal(0, spread, shape), np.zeros(layer.channels)]
-        inputs = layer.channels
+        weights += [rng.normal(0, spread, shape), np.zeros(channels)]
+        inputs = channels
     weights[-2:] = weights[-2] / 10, weights[-1] - 2  # most frames hold no event
     return [array.astype(np.float32) for array in weights]
 
 
 def forward(weights: Sequence[Any], activations: Any, convolve: Convolve, rectify: Any) -> Any:
     """Logits shaped (..., time / HOPS_A_FRAME, outputs), in the array library of the last two."""
-    for number, layer in enumerate(_HIDDEN):
+    for number, layer in enumerate(_hidden(weights[2].shape[1])):
         found, skipped = convolve(number, layer, activations, weights[2 * number])
         found += weights[2 * number + 1]
         activations = rectify(found)
@@ -108,6 +119,6 @@ class StreamingNetwork:
             (row * layer.frame_stride, band * layer.band_stride, row * layer.dilation, value),
         )
         # A product for each step, so that rounding is the same however many arrive at once.
-        found = patches.reshape(steps, rows * columns, -1) @ kernel.reshape(-1, layer.channels)
+        found = patches.reshape(steps, rows * columns, -1) @ kernel.reshape(-1, kernel.shape[-1])
         skipped = padded[past - (layer.skip or 0) :][: steps * frames]
         return found.reshape(steps, rows, columns, -1), skipped.reshape(steps, frames, -1, channels)

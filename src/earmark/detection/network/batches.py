@@ -17,6 +17,10 @@ _CROPS, _CROP_HOPS = 8, 256
 _EDGE_WEIGHT, _EDGE_SAMPLES = 1.5, 2400  # scores count events, which are lost at their edges
 _BANDS_A_SPEED = 12  # of band shift, for each unit of a speed range
 _WIDEST_MASK = 16
+# Recordings are not mixed afresh as clips are, so their crops change more: all in tempo, and a
+# share of them in pitch.
+_RECORDED_TEMPO, _RECORDED_PITCH, _FAR_PITCH_SHARE = 2, 5, 0.3
+_RARE_SHARE, _MOST_WEIGHT = 0.3, 8  # an output that is on for less of the time counts for more
 
 Random = np.random.Generator
 
@@ -74,7 +78,15 @@ class Batches:
             first = rng.integers(BANDS)
             crop[:, first : first + rng.integers(_WIDEST_MASK)] = 0
         by_frame = targets.reshape(_CROPS, -1, HOPS_A_FRAME, targets.shape[-1])
-        return inputs, by_frame.mean(axis=2, dtype=np.float32), weights[:, ::HOPS_A_FRAME, None]
+        targets = by_frame.mean(axis=2, dtype=np.float32)
+        return inputs, targets, weights[:, ::HOPS_A_FRAME, None] * (1 + targets * self._rarity)
+
+    @cached_property
+    def _rarity(self) -> Array:
+        """What each output's events weigh beyond 1, or sparse ones would never be proposed."""
+        shares = np.concatenate([one.targets for one in (*self.recorded, *self.mixed)]).mean(axis=0)
+        weights = np.sqrt(_RARE_SHARE / (shares + 1e-4)).clip(1, _MOST_WEIGHT)
+        return np.asarray(weights - 1, np.float32)
 
     @cached_property
     def _recorded_ends(self) -> Array:
@@ -98,15 +110,27 @@ class Batches:
             scenes = self.mixed if self.mixed and rng.random() < 0.8 else self.backgrounds
             return self._crop(scenes[int(rng.integers(len(scenes)))], rng)
         places, totals = self._recorded_events
+        spreads = _RECORDED_TEMPO, _RECORDED_PITCH if rng.random() < _FAR_PITCH_SHARE else 1
         if len(totals) and rng.random() < 0.3:  # or rare events would hardly ever be drawn
             index, hop = places[totals.searchsorted(rng.random() * totals[-1])]
-            return self._crop(self.recorded[index], rng, hop - int(rng.integers(_CROP_HOPS)))
+            start = hop - int(rng.integers(_CROP_HOPS))
+            return self._crop(self.recorded[index], rng, spreads, start)
         ends = self._recorded_ends
-        return self._crop(self.recorded[ends.searchsorted(rng.random() * ends[-1])], rng)
+        return self._crop(self.recorded[ends.searchsorted(rng.random() * ends[-1])], rng, spreads)
 
-    def _crop(self, whole: Example, rng: Random, start: int | None = None) -> Example:
-        """A stretch at another tempo, pitch and colour, with floors and peaks for each hop."""
-        length, tempo = len(whole.powers), np.exp(rng.uniform(-1, 1) * self.speed_range)
+    def _crop(
+        self,
+        whole: Example,
+        rng: Random,
+        spreads: tuple[int, int] = (1, 1),
+        start: int | None = None,
+    ) -> Example:
+        """A stretch at another tempo, pitch and colour, with floors and peaks for each hop.
+
+        `spreads` multiply the usual ranges of tempo and of pitch.
+        """
+        tempo_range, pitch_range = (spread * self.speed_range for spread in spreads)
+        length, tempo = len(whole.powers), np.exp(rng.uniform(-1, 1) * tempo_range)
         offsets = (np.arange(_CROP_HOPS) * tempo).astype(int)
         room, slack = max(0, length - int(offsets[-1]) - 1), _CROP_HOPS // 8
         if start is None:  # past both ends, or they would hardly ever be heard
@@ -116,7 +140,7 @@ class Batches:
         hops = np.where(hops < length, hops, 2 * length - 1 - hops).clip(0)  # as a stream ends
         steps = hops // (length // len(whole.floors))
 
-        reach = _BANDS_A_SPEED * self.speed_range
+        reach = _BANDS_A_SPEED * pitch_range
         sources = np.clip(np.arange(BANDS) + rng.triangular(-reach, 0, reach), 0, BANDS - 1)
         gains = np.exp(np.interp(range(BANDS), np.linspace(0, BANDS, 6), rng.normal(0, 0.5, 6)))
         change = np.maximum(1 - np.abs(sources - np.arange(BANDS)[:, None]), 0) * gains

@@ -10,6 +10,7 @@ from earmark.arrays import Array
 
 _MIN_ACTIVITY = 0.12  # activity below this proposes nothing
 _MIN_RISE = 0.2  # a peak begins at twice the valley before it, or this far above it
+_DIP_FRACTION = 0.1  # of a peak's length so far
 
 
 class Core(NamedTuple):
@@ -26,16 +27,18 @@ class _Peak:
     continues: bool = False
     height: float = 0.0
     frames: list[list[float]] = field(default_factory=list)
+    fallen: int = 0  # how many of the last frames lie below half its height
 
 
 class PeakPicker:
     """A core is a peak in one class's activity, at its full width at half maximum.
 
-    No detection threshold plays a part, so none can move an event. `longest` is in frames.
+    No detection threshold plays a part, so none can move an event. A peak outlasts a dip that is
+    short beside its own length. `longest` and `dip`, the longest such dip, are in frames.
     """
 
-    def __init__(self, longest: int) -> None:
-        self._longest = longest
+    def __init__(self, longest: int, dip: int = 0) -> None:
+        self._longest, self._dip = longest, dip
         self._now = 0
         self._open: dict[int, _Peak] = {}
         self._valleys: dict[int, float] = {}  # the lowest activity since a class's last peak
@@ -47,28 +50,33 @@ class PeakPicker:
         targets = sorted(
             {*np.flatnonzero(active.any(axis=0)).tolist(), *self._open, *self._valleys}
         )
-        # One quiet frame ends every peak, so the quiet frames after it can be skipped.
-        visited = np.asarray(active.any(axis=1))
-        visited[1:], visited[:1] = visited[1:] | visited[:-1], True
-        for now, frame in zip(
-            (first + np.flatnonzero(visited)).tolist(), activity[visited].tolist(), strict=True
+        for now, (frame, is_active) in enumerate(
+            zip(activity, active.any(axis=1).tolist(), strict=True), first
         ):
-            for target in targets:
-                level = frame[target]
-                if peak := self._open.get(target):
-                    fallen = level < max(peak.height, _MIN_ACTIVITY) / 2
-                    if fallen or len(peak.frames) == self._longest:
-                        yield self._close(target, now, is_cut=not fallen)
-                        self._valleys[target] = level
-                        if fallen:
-                            continue
-                        peak = self._open[target] = _Peak(continues=True)
-                elif self._rises(target, level):
-                    peak = self._open[target] = _Peak()
-                else:
-                    continue
-                peak.frames.append(frame)
-                peak.height = max(peak.height, level)
+            if is_active or self._open or self._valleys:
+                levels = frame.tolist()
+                yield from filter(None, (self._hear(one, levels, now) for one in targets))
+
+    def _hear(self, target: int, frame: list[float], now: int) -> Core | None:
+        level, peak, ended = frame[target], self._open.get(target), None
+        if peak is None:
+            if not self._rises(target, level):
+                return None
+            peak = self._open[target] = _Peak()
+        elif level < max(peak.height, _MIN_ACTIVITY) / 2:
+            length = self._longest if peak.continues else len(peak.frames) - peak.fallen
+            if peak.fallen >= min(self._dip, int(_DIP_FRACTION * length)):
+                self._valleys[target] = level
+                return self._close(target, now, is_cut=False)
+            peak.fallen += 1
+        else:
+            peak.fallen = 0
+            if len(peak.frames) >= self._longest:
+                ended = self._close(target, now, is_cut=True)
+                peak = self._open[target] = _Peak(continues=True)
+        peak.frames.append(frame)
+        peak.height = max(peak.height, level)
+        return ended
 
     @property
     def earliest(self) -> int:
@@ -88,7 +96,7 @@ class PeakPicker:
 
     def _close(self, target: int, now: int, is_cut: bool) -> Core:
         peak = self._open.pop(target)
-        frames = np.array(peak.frames)
+        frames, now = np.array(peak.frames[: len(peak.frames) - peak.fallen]), now - peak.fallen
         first = int(np.argmax(frames[:, target] >= peak.height / 2))
         frames, continues = frames[first:], peak.continues and not first
         return Core(target, now - len(frames), now, frames.mean(axis=0), continues, is_cut)

@@ -55,30 +55,50 @@ class Proposer:
         bank, weights, timing = network
         self._timing = timing
         self._logits = Logits(bank, weights, timing.hop)
-        self._peaks = PeakPicker(round(timing.longest * SAMPLE_RATE / timing.frame))
+        longest, dip = (
+            round(one * SAMPLE_RATE / timing.frame) for one in (timing.longest, timing.dip)
+        )
+        self._peaks = PeakPicker(longest, dip)
+        self._going_on: dict[int, Proposal] = {}  # by class: the pieces so far, joined
         self._classes = len(weights[-1]) // 2
         widths, reach = np.array(timing.smoothing), max(timing.smoothing) // 2
         self._smoother = (np.abs(np.arange(-reach, reach + 1))[:, None] <= widths // 2) / widths
         self._unsmoothed = np.zeros((2 * reach, self._classes), np.float32)
         self._lag = DELAY + reach  # frames, from a sound to its activity
         self._frames = -self._lag
-        longest = round((timing.longest + 2) * SAMPLE_RATE)
-        self._audio = Recent(longest + _MAX_FRAMES * timing.frame + STEP)
+        piece = round((timing.longest + 2 * timing.dip + 2) * SAMPLE_RATE)
+        self._audio = Recent(piece + _MAX_FRAMES * timing.frame + STEP)
 
     def search(
         self, blocks: Iterable[Signal], cores: Cores = ONE_CORE
     ) -> Iterator[Proposal | float]:
-        """Each proposal within about half a second of its end, in memory that does not grow.
+        """Each proposal within about a second of its end, in memory that does not grow.
 
         Between them come watermarks: times, in seconds, before which no later proposal begins.
         """
         for arrived, logits in self._logits.of(self._runs(blocks), cores):
             self._audio.append(arrived.samples)
-            yield from map(self._proposal, self._cores(logits))
+            yield from self._whole(self._cores(logits))
             if arrived.last:
-                yield from map(self._proposal, self._peaks.finish())
+                yield from self._whole(self._peaks.finish())
             else:
-                yield self._timing.event_around(self._seconds(self._peaks.earliest), np.inf)[0]
+                earliest = self._timing.event_around(self._seconds(self._peaks.earliest), np.inf)[0]
+                yield min([earliest, *(one.onset for one in self._going_on.values())])
+
+    def _whole(self, cores: Iterable[Core]) -> Iterator[Proposal]:
+        """A sound that was cut into pieces is one proposal, with the audio of its first piece."""
+        for core in cores:
+            one = self._proposal(core)
+            if (before := self._going_on.pop(core.target, None)) and core.continues:
+                share = (one.offset - one.onset) / (one.offset - before.onset)
+                activities = before.activities + share * (one.activities - before.activities)
+                one = before._replace(offset=one.offset, activities=activities)
+            elif before:
+                yield before
+            if core.is_cut and one.offset - one.onset < self._timing.whole:
+                self._going_on[core.target] = one
+            else:
+                yield one
 
     def _runs(self, blocks: Iterable[Signal]) -> Iterator[tuple[_Arrived, Signal]]:
         """Runs of whole steps for the network, as soon as the stream holds them."""

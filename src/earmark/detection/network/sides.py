@@ -1,5 +1,6 @@
 """A finder's dataset, split into a training side and a held-out side."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -25,8 +26,10 @@ from earmark.seeds import generator
 from earmark.storage.ragged import Joined, Selection
 
 _HELD_ONE_IN = 5
+_FEWEST_TO_SPLIT = 50  # clips of a class; of fewer, a fifth would tell little and be missed
 _MEASURED_CLIPS = 200  # of a class
 _SPEED_RANGES = (0.05, 0.35)
+_DISTRACTORS, _DISTRACTORS_WITHOUT_CLIPS = 1000, 120
 
 _EXCERPT_SECONDS = 30
 _MAX_SECONDS = 3600  # of excerpts with events, and as many without
@@ -43,7 +46,7 @@ class Side:
 @dataclass(frozen=True)
 class Sources:
     classes: list[str]
-    events: int  # clips and annotated events, of all classes
+    held_groups: dict[str, int]  # by class: how many groups its check rests on
     durations: list[list[float]]  # by class, of a sample of them, in seconds
     gaps: list[float]  # seconds between annotated events of one class
     recorded_fraction: float  # the fraction of the events that lie in annotated recordings
@@ -60,8 +63,13 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
         dataset.manifest.column("source"), [one.source for one in dataset.recordings]
     )
     generated = dataset.manifest.column("path") == GENERATED  # the mixer makes its own
+    is_clip = np.isin(labels, classes) & ~recorded
+    scarce = [
+        label for label, count in Counter(labels[is_clip]).items() if count < _FEWEST_TO_SPLIT
+    ]
+    spare = ~np.isin(dataset.groups, dataset.groups[is_clip & np.isin(labels, scarce)])
     # A background class has no threshold to check, but its clips must be new to the check too.
-    held = held_out_groups(labels, dataset.groups, _HELD_ONE_IN, rng)
+    held = held_out_groups(labels[spare], dataset.groups[spare], _HELD_ONE_IN, rng)
     is_held = np.isin(dataset.groups, held)
     samples = [
         rng.permutation(np.flatnonzero(labels == label))[:_MEASURED_CLIPS] for label in classes
@@ -71,13 +79,15 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
     )
     speed_range = float(np.clip(2 * spread, *_SPEED_RANGES))
 
+    generate = _DISTRACTORS if is_clip.any() else _DISTRACTORS_WITHOUT_CLIPS
+
     def mixer(rows: Array, noises: Sequence[Noise], pattern: Array) -> Mixer:
         def clips(chosen: Array) -> Selection:
             return Selection(dataset.signals, np.flatnonzero(chosen & rows & ~recorded))
 
         mined, *banks = (
             Selection(bank, np.flatnonzero(np.resize(pattern, len(bank))))
-            for bank in (false_alarms, distractors(), surroundings())
+            for bank in (false_alarms, distractors(generate), surroundings(generate // 12))
         )
         by_class = {label: own for label in classes if len(own := clips(labels == label))}
         others = Joined(clips(~np.isin(labels, classes) & ~generated), mined)
@@ -94,7 +104,7 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
     noises, excerpts = _split_noises(dataset.noises, rng), sample_excerpts(dataset, classes, rng)
     return Sources(
         classes,
-        int(np.isin(labels, classes).sum()),
+        {label: len(set(dataset.groups[is_held & (labels == label)])) for label in classes},
         [[seconds for row in rows for seconds in durations(row)] for rows in samples],
         [gap for one in dataset.recordings for gap in _gaps(one.events)],
         float(recorded[np.isin(labels, classes)].mean()),

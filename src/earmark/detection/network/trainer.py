@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +23,15 @@ from earmark.methods.robust.regression import TwoRegressions
 from earmark.parallel import process_map
 from earmark.seeds import generator
 
-# At full effort. Fewer than _ENOUGH_EVENTS have less to teach, and get less. Many classes of
-# clips get more, since each must be mixed into its own share of the scenes.
-_STEPS, _FINAL_STEPS, _FINAL_PACE = 1300, 250, 0.25
-_NETWORK_SCENES, _CLASSIFIER_SCENES, _HELD_SCENES = 450, 1800, 300
-_MOVED_SECONDS, _MOST_MOVED = 3000, 260  # of annotated recordings, labelled again in other places
-_ENOUGH_EVENTS, _LEAST_SHARE = 150, 0.45
+# At full effort. Annotated recordings teach mostly the network, so its steps grow with them.
+_LEAST_STEPS, _MOST_STEPS, _STEPS_GROWTH = 420, 1700, 0.45  # the least is for a minute
+_FINAL_SHARE, _FINAL_PACE = 0.15, 0.25
+# Clips teach mostly the second stage. Many classes get more, since each must be mixed into its
+# own share of the scenes.
+_CLIP_STEPS = 560
+_NETWORK_SCENES, _CLASSIFIER_SCENES, _HELD_SCENES = 240, 1200, 140
+_UNALTERED_SCENES = 300  # at most
+_UNEVENTFUL_ONLY = 0.07  # of those numbers, if there are no clips to mix
 _MOST_FOR_CLASSES = 1.5
 _UNEVENTFUL_SHARE = 0.7  # of scenes, for one class: false proposals vary far more than true ones
 _STAGES = 5
@@ -45,10 +49,14 @@ class Trained(NamedTuple):
 class Trainer:
     def __init__(self, sources: Sources, seed: int, effort: float) -> None:
         self._sources, self._classes, self._seed = sources, sources.classes, seed
+        self._effort = effort
         self._timing = Timing.for_events(sources.durations, sources.gaps)
-        share = np.sqrt(sources.events / _ENOUGH_EVENTS)
-        for_classes = min(max(1, len(sources.everything.clips)) ** 0.25, _MOST_FOR_CLASSES)
-        self._effort = effort * for_classes * float(np.clip(share, _LEAST_SHARE, 1))
+        clips = sources.everything.clips
+        for_classes = min(len(clips) ** 0.25, _MOST_FOR_CLASSES)
+        self._scenes = effort * (for_classes if clips else _UNEVENTFUL_ONLY)
+        minutes = sum(one.scene.seconds for one in sources.training.excerpts) / 60
+        steps = min(_LEAST_STEPS * max(1, minutes) ** _STEPS_GROWTH, _MOST_STEPS)
+        self._steps = effort * max(steps, _CLIP_STEPS * for_classes**2)
 
     def train(self, describe: verifier.Describer, progress: Progress) -> Trained:
         training, held, everything = (
@@ -61,7 +69,7 @@ class Trainer:
         batches = self._batches(training, "training", _NETWORK_SCENES)
         progress(1, _STAGES)
         weights = initial_weights(LEVELS, 2 * len(self._classes), generator(self._seed, "weights"))
-        weights = self._fit_network(weights, batches, "training", _STEPS, 1.0)
+        weights = self._fit_network(weights, batches, "training", 1.0, 1.0)
         progress(2, _STAGES)
 
         labeller = ProposalLabeller(
@@ -69,27 +77,32 @@ class Trainer:
         )
         labelled = [
             *self._label_recorded(labeller, training, checking=False),
-            *self._label_moved(labeller, training),
+            *self._label_unaltered(labeller, training),
             *self._label_mixed(labeller, training, _CLASSIFIER_SCENES, checking=False),
         ]
         progress(3, _STAGES)
         recorded = self._label_recorded(labeller, held, checking=True)
         mixed = self._label_mixed(labeller, held, _HELD_SCENES, checking=True)
-        coefficients, checks = HeldOut(self._classes, recorded, mixed, held.mixer.clips).check(
-            self._classifier(labelled), self._timing, everything.clips.keys()
+        held_out = HeldOut(self._classes, recorded, mixed, held.mixer.clips)
+        coefficients, checks = held_out.check(
+            self._classifier(labelled), self._timing, everything.clips
         )
+        checks = {
+            label: check._replace(groups=self._sources.held_groups[label])
+            for label, check in checks.items()
+        }
         progress(4, _STAGES)
 
         needed = coefficients[verifier.CLASSIFIER_CUE] != 0
         classifier = self._classifier([*labelled, *recorded, *mixed]) if needed else None
-        rest = self._batches(Side(everything, held.excerpts), "all", _HELD_SCENES)
+        rest = self._batches(Side(everything, held.excerpts), "all", _NETWORK_SCENES / 4)
         batches = replace(
             batches,
             recorded=[*batches.recorded, *rest.recorded],
             mixed=[*batches.mixed, *rest.mixed],
             backgrounds=[*batches.backgrounds, *rest.backgrounds],
         )
-        weights = self._fit_network(weights, batches, "all", _FINAL_STEPS, _FINAL_PACE)
+        weights = self._fit_network(weights, batches, "all", _FINAL_SHARE, _FINAL_PACE)
         progress(_STAGES, _STAGES)
         return Trained(FrameNetwork(bank, weights, self._timing), classifier, coefficients, checks)
 
@@ -98,17 +111,15 @@ class Trainer:
     ) -> Iterator[Result]:
         """Each has a generator of its own, so the number of cores changes none."""
         seed = self._seed  # or all of `self` would travel with the work
-        return process_map(lambda at: work(generator(seed, *use, at)), self._scaled(count))
+        return process_map(lambda at: work(generator(seed, *use, at)), ceil(count))
 
-    def _scaled(self, count: float) -> int:
-        return int(np.ceil(count * self._effort))
-
-    def _batches(self, side: Side, name: str, scenes: int) -> Batches:
+    def _batches(self, side: Side, name: str, scenes: float) -> Batches:
         def mixed(count: float, eventful: bool) -> list[Example]:
             def example(rng: Random) -> Example:
                 return example_of(side.mixer.scene(rng, eventful), self._classes, self._timing.hop)
 
-            return list(self._draws(example, count, name, "events" if eventful else "backgrounds"))
+            kind = "events" if eventful else "backgrounds"
+            return list(self._draws(example, count * self._scenes, name, kind))
 
         share = 0.0
         if side.excerpts:  # each kind of data gets a fair part of the steps, however small
@@ -116,16 +127,16 @@ class Trainer:
         return Batches(
             [example_of(one.scene, self._classes, self._timing.hop) for one in side.excerpts],
             mixed(scenes * bool(side.mixer.clips), eventful=True),
-            mixed(scenes / 4, eventful=False),
+            mixed(scenes / 4 if side.mixer.clips else 2 * scenes, eventful=False),
             share,
             side.mixer.speed_range,
         )
 
     def _fit_network(
-        self, weights: list[Array], batches: Batches, name: str, steps: int, pace: float
+        self, weights: list[Array], batches: Batches, name: str, share: float, pace: float
     ) -> list[Array]:
-        drawn = self._draws(batches.draw, steps, name, "batch")
-        return fit(weights, drawn, self._scaled(steps), pace)
+        steps = ceil(share * self._steps)
+        return fit(weights, self._draws(batches.draw, steps, name, "batch"), steps, pace)
 
     def _label_mixed(
         self, labeller: ProposalLabeller, side: Side, count: int, checking: bool
@@ -135,7 +146,7 @@ class Trainer:
             return labeller.label(side.mixer.scene(rng, eventful), rng, checking)
 
         use = "held" if checking else "training"
-        return list(self._draws(label, count if side.mixer.clips else count / 10, use, "proposals"))
+        return list(self._draws(label, count * self._scenes, use, "proposals"))
 
     def _label_recorded(
         self, labeller: ProposalLabeller, side: Side, checking: bool
@@ -147,17 +158,18 @@ class Trainer:
 
         return list(process_map(label, len(side.excerpts)))
 
-    def _label_moved(self, labeller: ProposalLabeller, side: Side) -> list[LabelledScene]:
-        """The network hardly errs on its own recordings, so they are disguised to find errors."""
+    def _label_unaltered(self, labeller: ProposalLabeller, side: Side) -> list[LabelledScene]:
+        """Scenes draw real background sounds at random and change them, so some false alarms on
+        the very sounds that were given would stay unlearned."""
+        scenes = side.mixer.unaltered(
+            ceil(_UNALTERED_SCENES * self._effort), generator(self._seed, "unaltered")
+        )
+        seed = self._seed
 
-        def label(rng: Random) -> LabelledScene:
-            excerpt = side.excerpts[int(rng.integers(len(side.excerpts)))]
-            return labeller.label(side.mixer.moved(excerpt.scene, rng), rng)
+        def label(number: int) -> LabelledScene:
+            return labeller.label(scenes[number], generator(seed, "unaltered", number))
 
-        if not side.excerpts:
-            return []
-        seconds = np.mean([excerpt.scene.seconds for excerpt in side.excerpts])
-        return list(self._draws(label, min(_MOST_MOVED, float(_MOVED_SECONDS / seconds)), "moved"))
+        return list(process_map(label, len(scenes)))
 
     def _classifier(self, labelled: Sequence[LabelledScene]) -> TwoRegressions | None:
         rows = [row for one in labelled for row in one.rows]

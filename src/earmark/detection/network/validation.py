@@ -1,7 +1,8 @@
 """Fitting the weights of the two stages, and measuring each class, on held-out scenes."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
+from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.optimize import minimize
@@ -20,10 +21,23 @@ _MIN_LOSS = 0.03  # nats a proposal; a network that errs less needs no second st
 _EVENTS_PER_HOUR = 400  # scores are calibrated as if scenes held so many of each class
 _REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
 
-# A column for each of CUES. The second row is for the network alone.
-_PRIOR_MEANS = np.array([[0.9, -2.0, 2.5, -0.3], [1.3, -2.0, 0.0, -0.3]])
-_PRIOR_PRECISIONS = np.array([8.0, 1.0, 1.0, 2.0])
-_OFFSET_PRECISION, _CLASS_OFFSET_PRECISION = 0.5, 4.0
+# An excerpt's proposals err together, and a few excerpts say little about other recordings.
+_PROPOSALS_THAT_COUNT = 5
+
+
+class _Prior(NamedTuple):
+    """For the weight of each of CUES, then for the offset that all classes share."""
+
+    means: tuple[float, ...]
+    precisions: tuple[float, ...]
+
+
+# Brevity's weight is fixed. Scenes shorten events, and so hide that real false alarms are brief.
+_FIXED = 1e4
+_FOR_CLIPS = _Prior((0.8, -2.0, 3.0, -0.5, 0.0), (8, 1, 1, _FIXED, 0.5))
+_FOR_RECORDINGS = _Prior((1.0, 0.0, 1.0, 0.0, 0.0), (8, 2, 0.5, _FIXED, 0.5))
+_CLASS_OFFSET_PRECISION = 8.0
+_FEW_CLIPS_OFFSET = 1.5  # for one clip: the fewer there are, the lower new events score
 
 
 class HeldOut:
@@ -56,11 +70,11 @@ class HeldOut:
         self._targets = np.array([proposal.target for _, proposal, _ in self._proposals], int)
 
     def check(
-        self, classifier: TwoRegressions | None, timing: Timing, from_clips: Collection[str]
+        self, classifier: TwoRegressions | None, timing: Timing, from_clips: Mapping[str, Sized]
     ) -> tuple[Array, dict[str, Check]]:
         """The coefficients of the cues, and how each class fares under them.
 
-        `from_clips` are the classes that have clips, whether or not any could be held out.
+        `from_clips` has each class's clips, whether or not any could be held out.
         """
         rows = [verifier.network_cues(proposal, timing) for _, proposal, _ in self._proposals]
         cues = np.reshape(rows, (-1, len(verifier.CUES)))
@@ -70,11 +84,18 @@ class HeldOut:
                 classifier, features, self._targets
             )
         correct, weights = self._labels_and_weights(cues[:, 0])
-        evidence = cues, self._targets, correct, weights, len(self._classes)
-        coefficients, loss = fit_cue_weights(*evidence, network_only=True)
+        prior = _FOR_CLIPS if from_clips else _FOR_RECORDINGS
+        offsets = [
+            _FEW_CLIPS_OFFSET / np.sqrt(len(from_clips[label]))
+            if label in from_clips.keys() - self._real
+            else 0.0
+            for label in self._classes
+        ]
+        evidence = cues, self._targets, correct, weights, offsets, prior
+        coefficients, loss = _cue_weights(*evidence, network_only=True)
         # Clips always get the second stage, since mixed scenes lack many of a real place's sounds.
         if classifier and (from_clips or loss >= _MIN_LOSS * weights.sum()):
-            coefficients, _ = fit_cue_weights(*evidence, network_only=False)
+            coefficients, _ = _cue_weights(*evidence, network_only=False)
 
         matchings = self._matchings(verifier.probabilities(cues, self._targets, coefficients))
         on_recordings = Matching.pooled(
@@ -98,11 +119,13 @@ class HeldOut:
             for one in matching.detections
         }
         correct, weights = np.zeros((2, len(scores)))
+        sizes = Counter(scene for scene, *_ in self._proposals)
         for row, (scene, proposal, _) in enumerate(self._proposals):
             if outcome := outcomes.get((scene, proposal.onset, self._classes[proposal.target])):
                 correct[row] = outcome.matched
                 if scene < self._recorded:
-                    weights[row] = self._scenes[scene].stands_for
+                    share = min(1, _PROPOSALS_THAT_COUNT / sizes[scene])
+                    weights[row] = share * self._scenes[scene].stands_for
                 elif outcome.matched or outcome.false_alarm:  # a clip's parts are only our guess
                     weights[row] = self._mixed_weights[outcome.label]
                     weights[row] *= self._event_weights[outcome.label] if outcome.matched else 1
@@ -118,20 +141,27 @@ class HeldOut:
         ]
 
 
-def fit_cue_weights(
-    cues: Array, targets: Array, correct: Array, weights: Array, classes: int, network_only: bool
+def _cue_weights(
+    cues: Array,
+    targets: Array,
+    correct: Array,
+    weights: Array,
+    offsets: Sequence[float],
+    prior: _Prior,
+    network_only: bool,
 ) -> tuple[Array, float]:
     """The coefficients that `verifier.probabilities` takes, and their summed log loss in nats.
 
     `cues` is (proposals, CUES). `targets`, `correct` and `weights` are (proposals,).
-    `network_only` leaves out the classifier. Class offsets are shrunk towards a common one.
+    `network_only` leaves out the classifier. Each class's offset is shrunk towards a common one
+    plus its entry in `offsets`.
     """
+    classes = len(offsets)
     design = np.column_stack([cues, np.ones(len(cues)), np.eye(classes)[targets]])
     design[:, CLASSIFIER_CUE] *= not network_only
-    means = np.r_[_PRIOR_MEANS[int(network_only)], np.zeros(1 + classes)]
-    precisions = np.r_[
-        _PRIOR_PRECISIONS, _OFFSET_PRECISION, np.full(classes, _CLASS_OFFSET_PRECISION)
-    ]
+    means = np.r_[prior.means, offsets]
+    means[CLASSIFIER_CUE] *= not network_only
+    precisions = np.r_[prior.precisions, np.full(classes, _CLASS_OFFSET_PRECISION)]
 
     def log_loss(coefficients: Array) -> float:
         logits = design @ coefficients
