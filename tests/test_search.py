@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from earmark.audio.hearing import SPEECH_BAND
 from earmark.audio.sources import sources_in
 from earmark.audio.stream import Recent, pieces_of
 from earmark.detection.finder import Event
@@ -32,7 +33,9 @@ class Scripted:
 
 
 def findings(script, audio, **options):
-    model = SimpleNamespace(finder=Scripted(script), threshold=lambda label: 0.5)
+    model = SimpleNamespace(
+        finder=Scripted(script), hearing=SPEECH_BAND, threshold=lambda label: 0.5
+    )
     return Search(model, **options).findings(sources_in(audio, made.RATE))
 
 
@@ -58,7 +61,7 @@ def test_bouts_join_one_class_and_come_out_once_nothing_can_join_them():
 def test_a_card_has_the_streams_own_samples_however_late_its_event_is_found(
     tmp_path_factory, onset, delay
 ):
-    audio, review = made.noise(120.3), Review(tmp_path_factory.mktemp("cards"))
+    audio, review = made.noise(120.3), Review(tmp_path_factory.mktemp("cards"), SPEECH_BAND)
     script = [min(onset + delay, 120.0), event(onset, onset + 1)]
     found = list(findings(script, audio, with_sound=True))
     for one in found:

@@ -102,13 +102,31 @@ def test_a_live_event_arrives_before_the_stream_ends_and_a_closed_pipe_is_quiet(
 
 
 def test_train_reports_an_estimate_and_marks_other_as_background(tmp_path):
-    clips = made.class_folders(tmp_path / "clips", labels=["whistle", "other"])
+    clips = made.class_folders(tmp_path / "clips", count=10, labels=["whistle", "other"])
     done = made.earmark(
         "train", clips, "--method", "sep", "--groups", "^[^_]+", "-o", tmp_path / "model"
     )
-    assert "grouped 4-fold" in done.stderr
+    assert "grouped 5-fold" in done.stderr
     assert done.stdout == ""
     assert earmark.Model.load(tmp_path / "model").background == ["other"]
+
+
+def test_a_few_clips_give_no_figure(tmp_path):
+    clips = made.class_folders(tmp_path / "clips", count=3)
+    said = made.earmark("train", clips, "--method", "sep", cwd=tmp_path).stderr
+    assert "Labelling clips: too little to tell" in said
+    assert "%" not in said.replace("95% intervals", "")
+    assert earmark.info(tmp_path / "clips.earmark")["estimate"] == {}
+    again = made.earmark("train", clips, "--method", "sep", cwd=tmp_path, ok=False)
+    assert "clips.earmark: it exists" in again.stderr
+
+
+def test_a_short_recording_without_labels_is_one_example_named_after_it(tmp_path):
+    files = [made.write(tmp_path / f"call_{n}.wav", made.take("whistle", n)) for n in range(2)]
+    assert earmark.train(files[0], finder="energy").event_classes == ["call"]
+    assert earmark.train(files, finder="energy").event_classes == ["call"]
+    with pytest.raises(EarmarkError, match="it has no label file"):
+        earmark.train(made.write(tmp_path / "night.wav", made.noise(31)))
 
 
 def test_training_takes_arrays():

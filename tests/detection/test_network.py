@@ -26,8 +26,9 @@ SCENE = made.scene(14, [(3, WHISTLE), (6, KNOCK), (9.5, HUM)])
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("network")
-    made.class_folders(folder, ("whistle", "hum", "knock"), 10, ("whistle", "hum", "Noise"))
-    earmark.train(folder, folder / "model", effort=0.4)
+    made.class_folders(folder, ("whistle",), 50)  # enough to hold some out
+    made.class_folders(folder, ("hum", "knock"), 10, ("hum", "Noise"))
+    earmark.train(folder, folder / "model", effort=0.3)
     return earmark.Model.load(folder / "model")
 
 
@@ -81,7 +82,7 @@ def test_a_file_may_be_all_event(model):
     assert found(model, WHISTLE) == near(("whistle", 0, 0.6))
 
 
-def test_a_sound_that_goes_on_is_reported_while_it_lasts_and_within_a_second_of_its_end(model):
+def test_a_sound_that_goes_on_is_one_event_and_is_reported_about_a_second_after_its_end(model):
     audio = made.scene(45, [(4, np.resize(HUM, 35 * made.RATE))])
     delivered = 0
 
@@ -97,9 +98,8 @@ def test_a_sound_that_goes_on_is_reported_while_it_lasts_and_within_a_second_of_
         for one in heard
         if one.score >= model.threshold(one.label)
     ]
-    assert len(lags) > 2
-    assert max(lags) < 1
-    assert found(model, audio, merge_gap=0) == near(("hum", 4, 39))
+    assert max(lags) < 1.25
+    assert found(model, audio) == near(("hum", 4, 39))
 
 
 def test_a_file_and_a_slow_stream_give_the_same_events(model, tmp_path):
@@ -133,7 +133,8 @@ def test_each_class_gets_its_own_threshold_and_is_told_the_cost(model):
 def test_training_tells_of_its_thresholds_and_background(model):
     lines = "\n".join(printing.training_lines(earmark.info(model)))
     assert "never reported by detect: Noise" in lines
-    assert lines.count("synthetic scenes of held-out clips, with") == 2
+    assert "hum 0.8: too little" in lines
+    assert lines.count("] of events in synthetic scenes of held-out clips") == 1
 
 
 def test_detection_loads_no_training_library(model, tmp_path):
@@ -170,7 +171,7 @@ def test_one_sound_and_nothing_else_trains_and_adapts(tmp_path):
 
 
 def test_scenes_for_training_and_for_the_check_share_no_source(tmp_path):
-    made.class_folders(tmp_path / "clips", ("whistle", "hiss"), 20, ("whistle", "other"))
+    made.class_folders(tmp_path / "clips", ("whistle", "hiss"), 50, ("whistle", "other"))
     made.annotated_folder(tmp_path / "days", ("hum",))
     for seed in range(5):
         made.write(tmp_path / f"noise/{seed}.wav", made.noise(1, seed=seed))

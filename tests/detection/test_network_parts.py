@@ -14,7 +14,7 @@ from earmark.detection.network.timing import Timing, core_of
 from earmark.features.bands import BANDS, LEVELS, STEP, BandMeter, levels, network_bank
 from earmark.parallel import ONE_CORE, all_cores
 
-TIMING = Timing(256, 0.0, [1, 5], [0.5, 1.0], 10.0)
+TIMING = Timing(256, 0.0, [1, 5], [0.5, 1.0], 1.5, 3.0, 0.1)
 AUDIO = made.scene(9, [(2, made.sound("whistle")), (5, made.sound("knock"))], 0.02)
 
 
@@ -97,6 +97,28 @@ def test_proposals_lie_within_a_stream_of_any_length(length):
     weights[-1] += 30
     found = FrameNetwork(network_bank(), weights, TIMING).propose(AUDIO[:length])
     assert [one[:2] for one in found] == [pytest.approx((0, length / made.RATE), abs=1e-4)] * 2
+
+
+def test_pieces_of_a_sound_are_joined_up_to_a_limit_and_watermarks_wait_for_them():
+    weights = random_weights(2)
+    weights[-1] += 30
+    timing = TIMING._replace(smoothing=[1], usual=[1.0])
+    heard = Proposer(FrameNetwork(network_bank(), weights, timing)).search(np.split(AUDIO, 90))
+    watermark, spans = 0, []
+    for one in heard:
+        if isinstance(one, tuple):
+            assert one.onset >= watermark - 1e-4
+            spans.append(one[:2])
+        else:
+            watermark = one
+    assert spans == [pytest.approx(span, abs=0.05) for span in ((0, 3), (3, 6), (6, 9))]
+
+
+@pytest.mark.parametrize(("before", "dip", "cores"), [(100, 5, 1), (100, 6, 2), (20, 3, 2)])
+def test_only_a_dip_that_is_brief_beside_its_peak_is_bridged(before, dip, cores):
+    activity = np.repeat([1.0, 0, 1, 0], [before, dip, 30, 9]).reshape(-1, 1)
+    found = list(PeakPicker(longest=312, dip=5).advance(activity))
+    assert (len(found), found[0].start, found[-1].end) == (cores, 0, before + dip + 30)
 
 
 @given(st.lists(st.sampled_from([0, 0.03, 0.1, 0.3, 0.6, 1]), max_size=60), st.integers(0, 60))

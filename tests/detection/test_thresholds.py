@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 from earmark.commands.printing import training_lines
 from earmark.corpus.annotations import Annotation
@@ -25,7 +26,8 @@ def test_a_threshold_goes_where_the_held_out_scores_divide(synthetic, gap):
     assert gap[0] <= chosen_threshold(check, "a") <= gap[1]
 
 
-@pytest.mark.parametrize(("synthetic", "expected"), [(False, 0.5), (True, 0.75)])
+# For scores that are even and calibrated, F1 peaks where t = F1 / 2, which is (3 - sqrt 5) / 2.
+@pytest.mark.parametrize(("synthetic", "expected"), [(False, 0.382), (True, 0.8)])
 def test_calibrated_scores_get_the_threshold_of_least_expected_cost(synthetic, expected):
     rng = np.random.default_rng(0)
     scores = rng.random(3000)
@@ -45,9 +47,26 @@ def test_a_budget_is_kept_and_a_quiet_class_does_not_pay_for_a_noisy_one(scores,
     assert found["d"] == (0.5 if allowed else 0.7)
 
 
+def told(check):
+    info = {"classes": ["Dog ", "dog"], "background": [], "thresholds": {"dog": 0.5}, "rate": 8000}
+    return "\n".join(training_lines(info | {"checks": {"dog": check_note(check, "a", 0.5)}}))
+
+
 def test_training_warns_of_a_class_never_recognised_and_of_labels_spelled_alike():
-    info = {"classes": ["Dog ", "dog"], "background": [], "thresholds": {"Dog ": 0.5, "dog": 0.5}}
-    checks = {"dog": check_note(Check(judged([0.1], []), False), "a", 0.5)}
-    lines = "\n".join(training_lines(info | {"checks": checks}))
-    for text in ("'dog' was never recognised", "Dog  0.5, unchecked", "count as different classes"):
+    lines = told(Check(judged([0.1] * 12, []), False, groups=12))
+    for text in ("'dog' was never recognised", "count as different classes"):
         assert text in lines
+
+
+@pytest.mark.parametrize(("events", "groups"), [(3, 3), (500, 2)])
+def test_few_events_or_few_recordings_give_no_figure(events, groups):
+    lines = told(Check(judged([0.1] * events, []), False, groups=groups))
+    assert "dog 0.5: too little" in lines
+    assert "never recognised" not in lines
+
+
+def test_a_share_is_printed_with_its_exact_interval():
+    lines = told(Check(judged([0.9] * 15 + [0.1] * 5, [0.7] * 15), False, groups=20))
+    found, right = (binomtest(hits, 20).proportion_ci() for hits in (15, 10))
+    assert f"finds 75% [{100 * found.low:.0f}, {100 * found.high:.0f}]" in lines
+    assert f"precision 50% [{100 * right.low:.0f}, {100 * right.high:.0f}]" in lines

@@ -84,6 +84,16 @@ def test_a_file_of_format_2_gives_the_events_and_scores_that_it_gave_when_writte
     ]
 
 
+def test_a_file_of_format_3_hears_at_its_rate_and_joins_a_long_sound_as_it_did_when_written():
+    expected = json.loads((FIXTURES / "format3.json").read_text())
+    long = np.resize(made.sound("hum", 50, 3)[4000:-4000], 25 * made.RATE)
+    audio = made.scene(32, [(2, made.take("whistle", 50)), (5, long)], 0.02)
+    events = earmark.detect(FIXTURES / "format3-network.earmark", audio, rate=96_000)
+    assert [[one.label, one.onset, one.offset, one.score] for one in events] == [
+        pytest.approx(one, abs=2e-3) for one in expected["events"]
+    ]
+
+
 def test_a_stored_encoder_gives_the_scores_that_it_gave_when_written():
     expected = json.loads((FIXTURES / "format2.json").read_text())["pretrained"]
     sounds = [made.take(kind, 50) for kind in ("whistle", "hum")]
@@ -114,6 +124,6 @@ def test_damaged_foreign_and_newer_files_are_refused(model_file, tmp_path):
         Model.load(path)
     with zipfile.ZipFile(model_file) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b'"version": 2', b'"version": 3'))
-    with pytest.raises(EarmarkError, match=r"version 3.*Upgrade"):
+            new.writestr(name, old.read(name).replace(b'"version": 3', b'"version": 4'))
+    with pytest.raises(EarmarkError, match=r"version 4.*Upgrade"):
         Model.load(path)

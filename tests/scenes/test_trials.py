@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy.signal import fftconvolve
 
+from earmark.audio.hearing import SPEECH_BAND
 from earmark.audio.levels import power
 from earmark.corpus.folds import assign_folds
 from earmark.corpus.ingest import ingest
@@ -12,6 +13,7 @@ from earmark.corpus.splits import cross_validation
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
 from earmark.experiment.event_task import fold_trials, measure_detections, search_folds
+from earmark.experiment.rehearing import Originals
 from earmark.scenes.conditions import Condition
 from earmark.scenes.noise import Noise
 from earmark.scenes.render import Renderer
@@ -49,6 +51,8 @@ class StuckOn:
     def with_background(self, labels):
         return self
 
+    hearing = SPEECH_BAND
+
     def threshold(self, label):
         return 0.5
 
@@ -62,7 +66,9 @@ def test_a_target_that_a_folds_detector_never_heard_is_named():
 
 
 def test_one_event_over_a_whole_scene_finds_nothing_and_is_false_once_a_stretch(tmp_path):
-    trials = fold_trials(FOLDS, ["hum"], MANIFEST, SIGNALS, [], RENDERER, 120)
+    trials = fold_trials(
+        FOLDS, ["hum"], MANIFEST, SIGNALS, [], RENDERER, 120, [SPEECH_BAND] * 3, Originals({}, [])
+    )
     found = search_folds([StuckOn()] * 3, FOLDS, trials, ["hum"])
     found.save(tmp_path / "found.csv")
     measured = measure_detections(tmp_path / "found.csv", MANIFEST, 0)

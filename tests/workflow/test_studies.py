@@ -200,17 +200,20 @@ def test_recreated_audio_holds_the_events_where_the_detections_say(
     with SnakemakeApi() as api:
         workflow = api.workflow(ResourceSettings(cores=1), snakefile=made.CHECKOUT / "Snakefile")
         rules = SimpleNamespace(**workflow._workflow.globals)
-    places = rules.recording_places(rules.plan.tested_corpus(experiment))
+    places = rules.test_audio_places(experiment)
     test_audio = EvaluationAudio(**rules.test_audio(experiment), **places)
     rows = earmark.load_results(results / experiment, "detections")
     rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
     events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
+    rates = rows.groupby("fold")["rate"].first().tolist()
     during, before = (
         np.array(
             [
                 np.std(one)
                 for one in test_audio.excerpts(
-                    test, list(map(Span, events["trial"], *ends, strict=False))
+                    test,
+                    list(map(Span, events["trial"], *ends, events["rate"], strict=False)),
+                    rates,
                 )
             ]
         )

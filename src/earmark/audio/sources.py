@@ -16,7 +16,7 @@ from earmark.arrays import Array, Signal
 from earmark.audio.clips import whole_clip
 from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
 from earmark.audio.discovery import sort_files
-from earmark.audio.hearing import Hearing
+from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.audio.reader import STALL_SECONDS, RecordingReader
 from earmark.audio.recording import Recording
 from earmark.audio.stopping import Stop
@@ -68,7 +68,7 @@ class Source(NamedTuple):
             return whole_clip(recording, hearing)
 
     def read(
-        self, hearing: Hearing, channel: int | None = None, stop: Stop | None = None
+        self, hearing: Hearing = SPEECH_BAND, channel: int | None = None, stop: Stop | None = None
     ) -> Iterator[RecordingReader | EarmarkError]:
         """Its reader, if it opens. Once that has been used, whatever was wrong."""
         try:

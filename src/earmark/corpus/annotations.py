@@ -101,7 +101,7 @@ def gaps_between(annotations: Sequence[Annotation], seconds: float) -> list[tupl
     return gaps
 
 
-def file_blocks(file: Path, hearing: Hearing) -> Iterator[Signal]:
+def file_blocks(file: Path, hearing: Hearing = SPEECH_BAND) -> Iterator[Signal]:
     with open_recording(file) as recording:
         yield from RecordingReader(str(file), recording, hearing=hearing)
 

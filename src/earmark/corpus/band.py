@@ -21,7 +21,8 @@ _LONGEST_SECONDS = 3  # of each, and of the audio on either side
 _BODY_SHARE, _RANGE_DB = 0.75, 45
 _BRIEF_SECONDS, _BRIGHT_HZ = 0.2, 11_500
 _FEWEST_SAMPLES = 1600  # in the usual event, or the network would have too few frames of it
-_TOP_FACTOR = 1.5  # short of 2: the very top adds little, and a higher rate blurs the lows
+# The body needs room above it. The very top adds little, and a higher rate blurs the lows.
+_BODY_FACTOR, _TOP_FACTOR = 2.5, 1.5
 _TOLERANCE = 0.9  # so that 44.1 kHz serves for 48, and 250 for 256
 _FRAME = 512
 _EDGES = np.unique(np.geomspace(2, _FRAME // 2, 22).round().astype(int))[:-1]  # third octaves
@@ -58,7 +59,9 @@ def hearing_for(events: Sequence[Entry], rate: int | None = None) -> Hearing:
         brief = any(one.annotated for one in events) and usual.seconds < _BRIEF_SECONDS
         if most.body <= SAMPLE_RATE / 2 and not (brief and usual.top > _BRIGHT_HZ):
             return SPEECH_BAND
-        needed = max(2 * most.body, _TOP_FACTOR * most.top, _FEWEST_SAMPLES / usual.seconds)
+        needed = max(
+            _BODY_FACTOR * most.body, _TOP_FACTOR * most.top, _FEWEST_SAMPLES / usual.seconds
+        )
         rate = next(one for one in _RATES if one >= _TOLERANCE * min(needed, most.rate))
     return Hearing(rate, round(_TOLERANCE * min(rate, most.rate)))
 

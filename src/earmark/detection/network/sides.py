@@ -29,6 +29,7 @@ _HELD_ONE_IN = 5
 _FEWEST_TO_SPLIT = 50  # clips of a class; of fewer, a fifth would tell little and be missed
 _MEASURED_CLIPS = 200  # of a class
 _SPEED_RANGES = (0.05, 0.35)
+_SPREAD_OF_ONE = 0.15  # in log pitch; one or two examples cannot show how much a sound varies
 _DISTRACTORS, _DISTRACTORS_WITHOUT_CLIPS = 1000, 120
 
 _EXCERPT_SECONDS = 30
@@ -74,9 +75,8 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
     samples = [
         rng.permutation(np.flatnonzero(labels == label))[:_MEASURED_CLIPS] for label in classes
     ]
-    spread = np.median(
-        [np.log([centroid(dataset.signals[row]) for row in rows]).std() for rows in samples]
-    )
+    pitches = [np.log([centroid(dataset.signals[row]) for row in rows]) for rows in samples]
+    spread = np.median([np.hypot(own.std(), _SPREAD_OF_ONE / len(own)) for own in pitches])
     speed_range = float(np.clip(2 * spread, *_SPEED_RANGES))
 
     generate = _DISTRACTORS if is_clip.any() else _DISTRACTORS_WITHOUT_CLIPS
