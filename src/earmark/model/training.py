@@ -103,12 +103,12 @@ def over_classes(scores: Array, own: Sequence[str], classes: Sequence[str]) -> A
 
 
 def _description(dataset: Dataset) -> dict[str, Any]:
-    manifest = dataset.manifest
+    manifest, heard_seconds = dataset.manifest, sum(one.seconds for one in dataset.recordings)
     return {
         "clips": len(manifest),
         "grouped": manifest.grouped,
         "in_blocks": manifest.in_blocks,
-        "annotated_seconds": round(sum(one.seconds for one in dataset.recordings), 1),
+        "annotated_seconds": round(heard_seconds / dataset.hearing.slowdown, 2),
         "heard": sorted({key for clip in manifest.clips for key in (clip.hash, clip.source)}),
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.corpus.annotations import Annotation
-from earmark.detection.network.proposals import FrameNetwork, Proposal
+from earmark.detection.network.proposals import STRONG_ACTIVITY, FrameNetwork, Proposal
 from earmark.detection.network.verifier import NO_EVENT, Describer
 from earmark.scenes.mixing import Scene
 
@@ -27,6 +27,7 @@ class LabelledScene(NamedTuple):
     proposals: list[Proposal]  # without their audio; only for validation
     features: list[Array]  # of those
     stands_for: float = 1.0  # its sampling weight: how many scenes it represents
+    group: str = ""  # of a recording
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ProposalLabeller:
     ) -> LabelledScene:
         """Training rows are mostly proposals, as in detection; up to two are cut at known times.
 
-        With `checking`, every candidate is kept too.
+        With `checking`, every strong proposal is kept too.
         """
         empty = np.zeros(0, np.float32)
         labelled = LabelledScene(replace(scene, signal=empty), scene.seconds, [], [], [])
@@ -50,7 +51,7 @@ class ProposalLabeller:
                 Annotation(one.onset, one.offset, self.classes[one.target]), scene
             )
             for_training = target is not None and len(labelled.rows) < _MAX_PROPOSED_ROWS
-            for_validation = checking and one.is_candidate
+            for_validation = checking and one.activity >= STRONG_ACTIVITY
             features = self.describe(one.signal) if for_training or for_validation else empty
             if for_training and target is not None:
                 labelled.rows.append(Row(features, target))

@@ -83,7 +83,7 @@ def share_still_found(
     found = []
     for signal, events in place.likely_events:
         again = network.propose(signal)
-        sure = [one for one in again if one.is_candidate and score(one) >= 0.5]
+        sure = [one for one in again if score(one) >= 0.5]
         found += [
             any(one.onset < event.offset and one.offset > event.onset for one in sure)
             for event in events

@@ -46,16 +46,16 @@ class PeakPicker:
     def advance(self, activity: Array) -> Iterator[Core]:
         """The cores that end within these frames, which are shaped (frames, classes)."""
         first, self._now = self._now, self._now + len(activity)
-        active = activity >= _MIN_ACTIVITY / 2
+        active = activity >= _MIN_ACTIVITY
         targets = sorted(
             {*np.flatnonzero(active.any(axis=0)).tolist(), *self._open, *self._valleys}
         )
-        for now, (frame, is_active) in enumerate(
-            zip(activity, active.any(axis=1).tolist(), strict=True), first
-        ):
+        for at, is_active in enumerate(active.any(axis=1).tolist()):
             if is_active or self._open or self._valleys:
-                levels = frame.tolist()
-                yield from filter(None, (self._hear(one, levels, now) for one in targets))
+                frame = activity[at].tolist()
+                for target in targets:
+                    if core := self._hear(target, frame, first + at):
+                        yield core
 
     def _hear(self, target: int, frame: list[float], now: int) -> Core | None:
         level, peak, ended = frame[target], self._open.get(target), None

@@ -14,7 +14,7 @@ from earmark.features.bands import MEMORY_STEPS, STEP, BandMeter, levels
 from earmark.parallel import ONE_CORE, Cores
 
 _MAX_FRAMES = 256  # at once; more would leave the processor's cache
-_MIN_CANDIDATE_ACTIVITY = 0.25
+STRONG_ACTIVITY = 0.4  # weaker proposals are many, and hardly ever pass the second stage
 
 _EXCERPT = 512 * STEP  # about a minute, against which its context costs little
 
@@ -27,9 +27,8 @@ class Proposal(NamedTuple):
     signal: Signal  # with context on each side
 
     @property
-    def is_candidate(self) -> bool:
-        """Weaker proposals train the second stage, but are many and hardly ever pass it."""
-        return bool(self.activities[self.target] >= _MIN_CANDIDATE_ACTIVITY)
+    def activity(self) -> float:
+        return float(self.activities[self.target])
 
 
 class FrameNetwork(NamedTuple):

@@ -108,8 +108,10 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
         [[seconds for row in rows for seconds in durations(row)] for rows in samples],
         [gap for one in dataset.recordings for gap in _gaps(one.events)],
         float(recorded[np.isin(labels, classes)].mean()),
-        Side(mixer(~is_held, noises[0], ~pattern), [one for at, one in excerpts if at not in held]),
-        Side(mixer(is_held, noises[1], pattern), [one for at, one in excerpts if at in held]),
+        Side(
+            mixer(~is_held, noises[0], ~pattern), [one for one in excerpts if one.group not in held]
+        ),
+        Side(mixer(is_held, noises[1], pattern), [one for one in excerpts if one.group in held]),
         mixer(np.ones(len(labels), bool), dataset.noises, np.ones(1, bool)),
     )
 
@@ -138,12 +140,13 @@ def _split_noises(
 class Excerpt(NamedTuple):
     scene: Scene
     stands_for: float  # its sampling weight: how many excerpts it represents
+    group: str
 
 
 def sample_excerpts(
     dataset: Dataset, classes: Sequence[str], rng: np.random.Generator
-) -> list[tuple[str, Excerpt]]:
-    """Each excerpt with its recording's group. Those with rare classes are the likeliest."""
+) -> list[Excerpt]:
+    """Those with rare classes are the likeliest."""
     pieces = [
         (index, number, annotations)
         for index, recording in enumerate(dataset.recordings)
@@ -159,11 +162,11 @@ def sample_excerpts(
         for index, number, annotations in (pieces[at] for at in kept):
             chosen[index][number] = annotations, seconds[stratum].sum() / seconds[kept].sum()
 
-    def read(index: int) -> list[tuple[str, Excerpt]]:
+    def read(index: int) -> list[Excerpt]:
         recording, wanted = dataset.recordings[index], chosen[index]
         signals = regroup(recording.blocks(), _excerpt_length(recording))
         return [
-            (recording.group, Excerpt(Scene(signal.copy(), wanted[number][0]), wanted[number][1]))
+            Excerpt(Scene(signal.copy(), wanted[number][0]), wanted[number][1], recording.group)
             for number, signal in zip(range(max(wanted, default=-1) + 1), signals, strict=False)
             if number in wanted
         ]

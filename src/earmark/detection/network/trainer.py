@@ -152,9 +152,9 @@ class Trainer:
         self, labeller: ProposalLabeller, side: Side, checking: bool
     ) -> list[LabelledScene]:
         def label(number: int) -> LabelledScene:
-            scene, stands_for = side.excerpts[number]
+            scene, stands_for, group = side.excerpts[number]
             labelled = labeller.label(scene, generator(self._seed, "excerpt", number), checking)
-            return labelled._replace(stands_for=stands_for)
+            return labelled._replace(stands_for=stands_for, group=group)
 
         return list(process_map(label, len(side.excerpts)))
 

@@ -20,7 +20,7 @@ from earmark.detection.finder import (
     Progress,
 )
 from earmark.detection.network import verifier
-from earmark.detection.network.proposals import FrameNetwork, Proposal, Proposer
+from earmark.detection.network.proposals import STRONG_ACTIVITY, FrameNetwork, Proposal, Proposer
 from earmark.detection.network.timing import Timing
 from earmark.methods.dataset import Dataset
 from earmark.parallel import ONE_CORE, Cores
@@ -29,6 +29,9 @@ lazy from earmark.detection.network.mining import learn_place, share_still_found
 lazy from earmark.detection.network.sides import sources_of
 lazy from earmark.detection.network.trainer import Trainer  # detection needs no JAX
 
+# The least activity of a candidate, and of one that the second stage is asked about.
+_FLOORS, _FORMAT_2_FLOORS = (0.0, STRONG_ACTIVITY), (0.25, 0.0)
+_REJECTED = -1.0  # stands in for the second stage's score where it is not asked
 _MIN_BACKGROUND_SECONDS = 30
 _TOO_LITTLE = (
     f"`detect` is unchanged: it needs {_MIN_BACKGROUND_SECONDS} s of background, in recordings "
@@ -57,6 +60,7 @@ class Network(Finder):
         sources = sources_of(dataset, false_alarms, self.seed)
         trained = Trainer(sources, self.seed, self.effort).train(describe, progress)
         self.classes = sources.classes
+        self.weakest, self.strong = _FLOORS
         self.network, self.classifier, self.coefficients, checks = trained
         return checks
 
@@ -101,7 +105,10 @@ class Network(Finder):
             for one in Proposer(self.network).search(blocks, cores):
                 if not isinstance(one, Proposal):
                     yield one, None
-                elif one.is_candidate and self.classes[one.target] not in classifier.background:
+                elif (
+                    one.activity >= self.weakest
+                    and self.classes[one.target] not in classifier.background
+                ):
                     yield one, one
 
         for one, score in cores.map(partial(self._score_for, classifier), jobs(), batch=16):
@@ -115,9 +122,8 @@ class Network(Finder):
 
     def score(self, proposal: Proposal, describe: verifier.Describer) -> float:
         """The probability that it is an event."""
-        return self._score_features(
-            proposal, describe(proposal.signal) if self.classifier else None
-        )
+        asked = self.classifier and proposal.activity >= self.strong
+        return self._score_features(proposal, describe(proposal.signal) if asked else None)
 
     def _hear(self, describe: verifier.Describer, proposal: Proposal) -> tuple[float, Array]:
         features = describe(proposal.signal)
@@ -126,15 +132,19 @@ class Network(Finder):
     def _score_features(self, proposal: Proposal, features: Array | None) -> float:
         cues = verifier.network_cues(proposal, self.network.timing)
         targets = np.array([proposal.target])
-        if self.classifier and features is not None:
-            (second_score,) = verifier.classifier_scores(self.classifier, [features], targets)
-            cues[verifier.CLASSIFIER_CUE] = second_score
+        if self.classifier:
+            (cues[verifier.CLASSIFIER_CUE],) = (
+                [_REJECTED]
+                if features is None
+                else verifier.classifier_scores(self.classifier, [features], targets)
+            )
         return float(verifier.probabilities(cues[None], targets, self.coefficients)[0])
 
     def learned(self) -> dict[str, Array]:
         bank, weights, timing = self.network
         return (
             {"classes": np.array(self.classes), "coefficients": self.coefficients, "bank": bank}
+            | {"floors": np.array([self.weakest, self.strong])}
             | prefixed("timing", timing._asdict())
             | prefixed("network", {f"{at:02}": array for at, array in enumerate(weights)})
             | prefixed("classifier", self.classifier.learned() if self.classifier else {})
@@ -142,6 +152,7 @@ class Network(Finder):
 
     def restore(self, learned: Mapping[str, Array]) -> None:
         self.classes, self.coefficients = learned["classes"].tolist(), learned["coefficients"]
+        self.weakest, self.strong = learned.get("floors", _FORMAT_2_FLOORS)
         timing = Timing(**{key: one.tolist() for key, one in under("timing", learned).items()})
         weights = [array for _, array in sorted(under("network", learned).items())]
         self.network = FrameNetwork(learned["bank"], weights, timing)

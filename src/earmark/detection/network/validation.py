@@ -21,7 +21,7 @@ _MIN_LOSS = 0.03  # nats a proposal; a network that errs less needs no second st
 _EVENTS_PER_HOUR = 400  # scores are calibrated as if scenes held so many of each class
 _REPEATS_THAT_COUNT = 4  # of one held-out clip, in different scenes
 
-# An excerpt's proposals err together, and a few excerpts say little about other recordings.
+# A group's proposals err together, and a few groups say little about other recordings.
 _PROPOSALS_THAT_COUNT = 5
 
 
@@ -119,12 +119,12 @@ class HeldOut:
             for one in matching.detections
         }
         correct, weights = np.zeros((2, len(scores)))
-        sizes = Counter(scene for scene, *_ in self._proposals)
+        sizes = Counter(self._scenes[scene].group for scene, *_ in self._proposals)
         for row, (scene, proposal, _) in enumerate(self._proposals):
             if outcome := outcomes.get((scene, proposal.onset, self._classes[proposal.target])):
                 correct[row] = outcome.matched
                 if scene < self._recorded:
-                    share = min(1, _PROPOSALS_THAT_COUNT / sizes[scene])
+                    share = min(1, _PROPOSALS_THAT_COUNT / sizes[self._scenes[scene].group])
                     weights[row] = share * self._scenes[scene].stands_for
                 elif outcome.matched or outcome.false_alarm:  # a clip's parts are only our guess
                     weights[row] = self._mixed_weights[outcome.label]

@@ -44,7 +44,7 @@ def network_cues(proposal: Proposal, timing: Timing) -> Array:
     They are the logit of its class's activity, the highest other activity, and the log of how many
     times shorter than usual it is.
     """
-    own = float(np.clip(proposal.activities[proposal.target], 0.01, 0.99))
+    own = float(np.clip(proposal.activity, 0.01, 0.99))
     rival = np.delete(proposal.activities, proposal.target).max(initial=0)
     brevity = np.log(timing.usual[proposal.target] / max(proposal.offset - proposal.onset, 0.01))
     return np.array([np.log(own / (1 - own)), rival, 0, max(brevity, 0)])
