@@ -4,7 +4,7 @@ NEEDED := $(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo public test lint bench slurm-test install pins clean-audio
+.PHONY: demo public test lint bench detection-bench slurm-test install pins clean-audio
 
 demo: $(INSTALLED)
 	$(BIN)/earmark run
@@ -28,6 +28,10 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(if $(AUDIO),"$(AUDIO)")
 	$(if $(AUDIO),$(BIN)/python benchmarks/detectors.py "$(AUDIO)" $(if $(DAS),"$(DAS)"))
 	$(BIN)/python benchmarks/scaling.py $(if $(AUDIO),"$(AUDIO)") $(if $(OLD),--old "$(OLD)")
+
+# MORE=DIR holds the further corpora of docs/data.md.
+detection-bench: $(INSTALLED)
+	$(BIN)/python benchmarks/detection.py "$(AUDIO)" "$(MORE)" results/detection-bench
 
 # Starts a Slurm of its own on this machine, so it needs root and Slurm's packages: see docs/clusters.md.
 slurm-test: $(INSTALLED)

@@ -25,7 +25,7 @@ from earmark.scoring.matching import Detection, Matching, match_events
 from earmark.seeds import generator
 
 ANNOTATED = ("jaw", "finch", "cry", "cough", "lung", "drums", "bats")
-SLOT_SECONDS, TESTED_COUGHS = 10, 100
+SLOT_SECONDS, TESTED_COUGHS, CARDS = 10, 100, 30
 SNR_DB = {"place": 10, "speech": 5, "hum": -20}
 NO_COUGHS = ("places", "adult_speech", "child_speech", "music")
 THRESHOLDS = np.arange(1, 1000) / 1000
@@ -74,6 +74,7 @@ def annotated(name):
     scores = earmark.evaluate(model, second, annotated=True, on_error=lambda _: None).scores
     report(name, **100 * scores.iloc[-1][["f1", "precision", "recall"]])
     report(name, false_alarms_per_hour=scores.iloc[-1].false_alarms_per_hour)
+    report(name, rate=earmark.info(model)["rate"])
 
 
 def places(half):
@@ -144,17 +145,45 @@ def screams(task, noise=False):
     from_clips(task, model, "scream", [read_whole(Path(path)) for path in others])
 
 
-def coughs(task, count):
+def few_coughs(count):
     rng = generator("benchmark", "coughs", args.seed)
     given = listed("screams.csv").query("kind == 'Cough'").sample(count, random_state=rng)
-    corpus = saved(given[["path"]].assign(label="cough"), task)
-    model = trained(task, corpus, noise=saved(places(0), "places"))
+    return saved(given[["path"]].assign(label="cough"), f"{count}_coughs")
+
+
+def coughs(task, count):
+    model = trained(task, few_coughs(count), noise=saved(places(0), "places"))
     others = listed("cough.csv").dropna().groupby("path").first().iloc[:TESTED_COUGHS]
     sounds = [
         read_spans(Path(path), [(float(row.start), float(row.end))])[0].signal
         for path, row in others.iterrows()
     ]
     from_clips(task, model, "cough", sounds, NO_COUGHS)
+
+
+def round_of_verdicts(task, count):
+    """The review page's first cards, from fold 1 of `cough`, are judged by its annotations."""
+    rows = listed("cough.csv").astype({"start": float, "end": float})
+    searched, later = rows[rows.fold == "1"], saved(rows[rows.fold == "2"], "later")
+    first = trained(task, corpus := few_coughs(count))
+    found = [
+        (path, one)
+        for path, own in candidates(first, searched.path.unique()).items()
+        for one in own
+    ]
+    found.sort(key=lambda card: abs(card[1].score - first.threshold("cough")))
+    verdicts = []
+    for path, (start, end, label, _) in found[:CARDS]:
+        own = searched[searched.path == path]
+        inside = (own.end.clip(upper=end) - own.start.clip(lower=start)).clip(lower=0).sum()
+        verdict = "right" if inside > (end - start) / 2 else "unsure" if inside else "wrong"
+        verdicts.append((path, start, end, label, verdict))
+    verdicts = pd.DataFrame(verdicts, columns=["path", "start", "end", "detected", "verdict"])
+    report(task, **verdicts.verdict.value_counts())
+    second = trained(task, [corpus, saved(verdicts, f"{task}-verdicts")])
+    for when, model in ("before", first), ("after", second):
+        scores = earmark.evaluate(model, later, annotated=True, on_error=lambda _: None).scores
+        report(task, **{f"f1_{when}": 100 * scores.f1.iloc[-1]})
 
 
 def minute(task):
@@ -169,6 +198,8 @@ TASKS = dict.fromkeys(ANNOTATED, annotated) | {
     "screams_with_noise": partial(screams, noise=True),
     "15_coughs": partial(coughs, count=15),
     "3_coughs": partial(coughs, count=3),
+    "round_from_15": partial(round_of_verdicts, count=15),
+    "round_from_1": partial(round_of_verdicts, count=1),
     "minute": minute,
 }
 
