@@ -117,11 +117,23 @@ def test_another_tools_detections_are_found_by_name_and_filtered_by_score(later,
         ("day9.wav,1,2,Hum,1", "Use the corpus's names"),
         ("day9.wav,2,1,hum,1", "line 2: a detection needs"),
         ("day9.wav,1,2,hum,high", "'high' is no score"),
+        ("day9.wav,1,2,hum,", "'' is no score"),
+        ("day9.wav,1000,1600,hum,1", "begins at 1000 s"),
     ],
 )
 def test_detections_that_cannot_be_placed_are_refused(later, tmp_path, rows, problem):
     (table := tmp_path / "theirs.csv").write_text(f"path,onset,offset,label,score\n{rows}\n")
     with pytest.raises(EarmarkError, match=problem):
+        earmark.evaluate(table, later, threshold=0.5)
+
+
+def test_detections_in_a_copy_count_and_those_in_a_namesake_do_not(later, tmp_path):
+    (later / "day9.txt").write_text("1\t1.6\thum\n")
+    (table := tmp_path / "theirs.csv").write_text("path,onset,offset\nday9.wav,1,1.6\n")
+    shutil.copy(later / "day9.wav", tmp_path)
+    assert earmark.evaluate(table, later).scores[["label", "f1"]].iloc[0].tolist() == ["hum", 1]
+    made.write(tmp_path / "day9.wav", made.noise(9))
+    with pytest.raises(EarmarkError, match=f"none of its recordings.*{later}/day9.wav"):
         earmark.evaluate(table, later)
 
 
@@ -173,3 +185,14 @@ def test_what_lies_between_events_stays_background_beside_a_named_class(days):
 def test_clips_named_other_test_a_class_named_background(detector, tmp_path):
     made.class_folders(tmp_path, count=3, labels=("whistle", "other"))
     assert earmark.evaluate(detector, tmp_path).scores["clips"].iloc[-1] == 6
+
+
+def test_clips_of_one_group_are_one_example_of_what_a_threshold_finds(tmp_path):
+    made.class_folders(tmp_path, count=12, labels=("whistle", "hum"))
+    rows = [
+        f"{file},{file.parent.name},{file.parent.name}{number % 3}\n"
+        for number, file in enumerate(sorted(tmp_path.glob("*/*.wav")))
+    ]
+    (tmp_path / "list.csv").write_text("path,label,group\n" + "".join(rows))
+    said = made.earmark("train", "list.csv", "--method", "sep", cwd=tmp_path).stderr
+    assert said.count("too little was held out") == 2

@@ -59,6 +59,11 @@ def test_no_other_folder_is_searched(listed, sibling):
     assert listed("owl", {"labels/a.txt": TRACK}) == [("a.wav", "owl", 0.5)]
 
 
+def test_a_folder_with_audio_of_its_own_is_another_corpus_whatever_its_name(listed):
+    files = {"owl/a.wav": 2, "annotations/b.wav": 3, "annotations/b.txt": TRACK}
+    assert listed("owl", files) == [("a.wav", "owl", None)]
+
+
 @pytest.mark.parametrize("table", SCORED)
 def test_a_table_with_scores_is_the_truth_only_if_it_is_named(listed, table):
     with pytest.raises(EarmarkError, match=r"a\.out\.csv: it has scores"):

@@ -4,6 +4,7 @@ import made
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 import earmark
 from earmark.errors import EarmarkError
@@ -69,6 +70,16 @@ def test_the_speech_band_stays_and_a_given_rate_wins(tmp_path, speed, given, exp
     assert earmark.info(model)["rate"] == expected
 
 
+def test_check_names_the_rate_and_a_model_takes_every_recorder_that_trained_it(tmp_path):
+    folder = days(tmp_path / "days", FAST)
+    audio, _ = soundfile.read(folder / "0.wav")
+    made.write(folder / "0.wav", resample_poly(audio, 7, 12), 56_000)
+    model = earmark.train(folder, method="sep")
+    assert "hear it at 64000 Hz" in earmark.check(folder).contents
+    assert earmark.info(model)["rate"] == 64_000
+    assert list(earmark.detect(model, folder / "0.wav"))
+
+
 def test_a_study_hears_at_the_same_rate_and_scores_in_true_time(tmp_path):
     days(tmp_path / "days", FAST)
     experiment = {"corpus": "days", "systems": ["sep"], "test": ["clean", "fan_20dB"]}
@@ -78,6 +89,8 @@ def test_a_study_hears_at_the_same_rate_and_scores_in_true_time(tmp_path):
     made.earmark("run", cwd=tmp_path)
     rows = earmark.load_results(tmp_path / "results/study/fast", "detections")
     assert rows["rate"].min() >= 60_000
-    assert rows.query("kind == 'event'")["onset"].min() == pytest.approx(1 / FAST, abs=1e-3)
+    events = rows.query("kind == 'event'")
+    assert events["onset"].min() == pytest.approx(1 / FAST, abs=1e-3)
+    assert (events["onset_error"].abs() < 0.005).tolist() == [True] * 24
     metrics = earmark.load_results(tmp_path / "results/study/fast").query("metric == 'found'")
-    assert metrics["value"].min() > 0.9
+    assert metrics.query("test == 'clean'")["value"].item() == 1

@@ -65,7 +65,8 @@ def test_adapting_removes_errors_on_new_clips_and_leaves_its_input(system, label
     assert result.accepted
     assert after < 0.1 < before
     assert result.pseudo_labels <= len(heard) * len(set(heard)) / len(PITCHES)
-    wrong = result.held_out_scores.argmax(axis=1) != result.held_out_targets
+    scores, targets, _ = result.held_out
+    wrong = scores.argmax(axis=1) != targets
     assert wrong.mean() == pytest.approx(result.error_after)
     np.testing.assert_equal(system.learned(), stored)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from earmark.arrays import SAMPLE_RATE
 from earmark.audio.discovery import sort_files
 from earmark.audio.sources import PathLike
 from earmark.commands.corpora import source_of
@@ -13,6 +14,8 @@ from earmark.corpus.listing import CorpusSource, Listing
 from earmark.corpus.manifest import Manifest
 from earmark.errors import EarmarkError, unknown
 from earmark.messages import counted, listed
+lazy from earmark.methods.dataset import Dataset
+lazy from earmark.model.preparing import chosen_hearing
 lazy from earmark.study.plan import Plan
 
 
@@ -36,9 +39,20 @@ def check(
         pass
     if not decoded.clips:
         return Audit([], [], decoded.problems or [f"{source.path}: it holds no sound."])
-    found = audit(Manifest(join_duplicates(sorted(decoded.clips))), decoded.recordings)
+    manifest = Manifest(join_duplicates(sorted(decoded.clips)))
+    found = audit(manifest, decoded.recordings)
     warnings = [*found.warnings, *listing.warnings, *decoded.warnings, *_unused(source, listing)]
-    return Audit(found.classes, warnings, decoded.problems, f"{found.contents} {listing.summary}")
+    contents = [found.contents, listing.summary, *_high_band(manifest, decoded, listing)]
+    return Audit(found.classes, warnings, decoded.problems, " ".join(contents))
+
+
+def _high_band(manifest: Manifest, decoded: Decoded, listing: Listing) -> Iterator[str]:
+    if decoded.problems or manifest.column("rate").max() <= SAMPLE_RATE:
+        return
+    files = {entry.path: entry.file for entry in listing.entries}
+    dataset = Dataset.of(manifest, recordings=decoded.recordings)
+    if (rate := chosen_hearing(dataset, lambda clip: files[clip.path], None).rate) > SAMPLE_RATE:
+        yield f"A model will hear it at {rate} Hz; the table's bandwidth stops at 8000."
 
 
 def _unused(source: CorpusSource, listing: Listing) -> Iterator[str]:

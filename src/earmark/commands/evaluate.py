@@ -91,9 +91,8 @@ def evaluate(
                 )
             rows = evaluator.clips(detector, entries)
         elif isinstance(detector, Path):
-            recordings = {entry.file: entry.path for entry in entries}
-            given = GivenDetections(detector, recordings, threshold, merge_gap)
-            rows = evaluator.events(evaluator.of_table(detector, given, entries), entries)
+            table = evaluator.of_table(detector, entries, threshold, merge_gap)
+            rows = evaluator.events(table, entries)
         else:
             rows = evaluator.events(_of_model(detector, merge_gap), entries)
     if reviewed:  # too little of the audio was judged for a rate
@@ -125,6 +124,10 @@ def _of_model(model: Model, merge_gap: float | None) -> _Detector:
         lambda sources, channel: Search(model, merge_gap, channel).findings(sources),
         model.hearing.slowdown,
     )
+
+
+def _event_classes(labels: Iterable[str]) -> set[str]:
+    return {label for label in labels if label.lower() not in BACKGROUND_NAMES}
 
 
 def _with_models_background(model: Model, entries: Sequence[Entry]) -> list[Entry]:
@@ -175,12 +178,14 @@ class _Evaluator:
         self.warnings += _unknown_labels(model, renamed)
         return renamed
 
-    def of_table(self, path: Path, given: GivenDetections, entries: Sequence[Entry]) -> _Detector:
+    def of_table(
+        self, path: Path, entries: Sequence[Entry], threshold: float | None, merge_gap: float | None
+    ) -> _Detector:
         """A table cannot say which classes it never looked for, so all of the corpus's count."""
-        labelled, detected = (
-            {label for label in own if label.lower() not in BACKGROUND_NAMES}
-            for own in (classes_of(entries), given.labels)
-        )
+        labelled = _event_classes(classes_of(entries))
+        recordings = {entry.file: entry.path for entry in entries}
+        given = GivenDetections(path, recordings, labelled, threshold, merge_gap)
+        detected = _event_classes(given.labels)
         if labelled and detected and not labelled & detected:
             raise EarmarkError(
                 f"{path}: it has the labels {', '.join(sorted(detected))}, but the corpus has "

@@ -1,14 +1,16 @@
 """Any detector's output, read from a table, as the findings that a search would give."""
 
+import filecmp
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
 import numpy as np
 
 from earmark.audio.hearing import SPEECH_BAND
 from earmark.audio.sources import Source
+from earmark.corpus.annotations import OVERRUN_SECONDS
 from earmark.corpus.columns import read_table
 from earmark.corpus.label_files import in_own_times
 from earmark.corpus.labels import UNNAMED, composed
@@ -25,12 +27,15 @@ def is_table(detector: object) -> bool:
 
 
 class GivenDetections:
-    """`recordings` has each file of the corpus, and its path as the corpus shows it."""
+    """`recordings` has each file of the corpus, and its path as the corpus shows it. Rows without
+    a label are of the corpus's class, if `classes` is just one.
+    """
 
     def __init__(
         self,
         path: Path,
         recordings: Mapping[Path, str],
+        classes: Set[str],
         threshold: float | None,
         merge_gap: float | None,
     ) -> None:
@@ -46,15 +51,16 @@ class GivenDetections:
         if self.strays and not files:
             raise EarmarkError(
                 f"{path}: the corpus has none of its recordings, such as {self.strays[0]}. "
-                f"Name them as the corpus does, as in {min(recordings.values())}."
+                f"Give the paths of its own files, as in {min(recordings).absolute()}."
             )
         rows: dict[Path, list[Row]] = defaultdict(list)
         for name, file in files.items():
             rows[file] += by_name[name]
         if table.may_run_on and len(rows) > 1:
             rows = in_own_times(rows)
+        unnamed, scored = min(classes) if len(classes) == 1 else UNNAMED, threshold is not None
         events = {
-            file: [_event(row) for row in own if row.cells["start"] or row.cells["end"]]
+            file: [_event(row, unnamed, scored) for row in own if _is_timed(row)]
             for file, own in rows.items()
         }
         self.labels = {one.label for own in events.values() for one in own}
@@ -70,14 +76,21 @@ class GivenDetections:
                 if isinstance(one, EarmarkError):
                     yield one
                     continue
-                yield Began(source.name, source.title, source.file, None)
-                yield from merged(self._events.get(Path(source.name), ()), self._merge_gap)
                 for _ in one:
                     pass
+                events = self._events.get(Path(source.name), ())
+                last = max((event.onset for event in events), default=0)
+                if last > one.seconds + OVERRUN_SECONDS and not one.dropouts:
+                    raise EarmarkError(
+                        f"{self._path}: a detection begins at {last:g} s in {source.name}, which "
+                        f"lasts {one.seconds:.2f} s. Give seconds from each recording's start."
+                    )
+                yield Began(source.name, source.title, source.file, None)
+                yield from merged(events, self._merge_gap)
                 yield Ended(None, one.seconds, one.usable_seconds, one.dropouts)
 
     def _files_named(self, names: Iterable[str], recordings: Mapping[Path, str]) -> dict[str, Path]:
-        """A name that leads to a file is that file. Any other is known by how its path ends."""
+        """A name that leads to a file is that file, or its copy. Others go by how they end."""
         resolved, by_name = {file.resolve(): file for file in recordings}, defaultdict(list)
         for file in recordings:
             by_name[file.name].append(file)
@@ -86,7 +99,11 @@ class GivenDetections:
         for name in names:
             places = [one.resolve() for one in (self._path.parent / name, Path(name))]
             if existing := [place for place in places if place.is_file()]:
-                fitting = {resolved[place] for place in existing if place in resolved}
+                fitting = {resolved[place] for place in existing if place in resolved} or {
+                    file
+                    for file in by_name[Path(name).name]
+                    if any(filecmp.cmp(file, place, shallow=False) for place in existing)
+                }
             else:
                 fitting = {
                     file
@@ -95,9 +112,10 @@ class GivenDetections:
                 }
             if len(fitting) > 1:
                 first, second, *_ = sorted(fitting)
+                which = f"with the path '{name}'" if name else "without a path"
                 raise EarmarkError(
-                    f"{self._path}: a row with the path '{name}' may belong to {first} or to "
-                    f"{second}. Give each row its recording's full path."
+                    f"{self._path}: a row {which} may belong to {first} or to {second}. "
+                    "Give each row its recording's full path, in a column `path`."
                 )
             for file in fitting:
                 files[name] = file
@@ -114,15 +132,19 @@ def _ends_with(path: Path | str, ending: str) -> bool:
     return not parts or Path(path).parts[-len(parts) :] == parts
 
 
-def _event(row: Row) -> Event:
+def _is_timed(row: Row) -> bool:
+    return bool(row.cells["start"] or row.cells["end"])
+
+
+def _event(row: Row, unnamed: str, needs_score: bool) -> Event:
     onset, offset = row.seconds("start"), row.seconds("end")
     if onset is None or offset is None or offset < onset:
         raise EarmarkError(f"{row.where}: a detection needs an onset, then an offset. Correct it.")
     try:
-        score = float(row.cells.get("score", "").replace(",", ".") or 1)
+        score = float(row.cells.get("score", "").replace(",", ".") or ("" if needs_score else 1))
     except ValueError:
         score = np.nan
     if not np.isfinite(score):
         raise EarmarkError(f"{row.where}: '{row.cells['score']}' is no score. Write a number.")
-    label = composed(row.cells["label"]) or UNNAMED
+    label = composed(row.cells["label"]) or unnamed
     return Event(onset, offset, label, score, np.zeros(0, np.float32))

@@ -26,7 +26,7 @@ lazy from earmark.audio.reader import Dropout, RecordingReader
 _DESCRIPTION = ("path", "source", "group", "fold")
 _COLUMNS = (*_DESCRIPTION, "start", "seconds", "onset", "offset", "label")
 
-_OVERRUN_SECONDS = 0.5  # labels are dragged past the end, and decoders differ on where it is
+OVERRUN_SECONDS = 0.5  # labels are dragged past the end, and decoders differ on where it is
 _LONGEST_CLIP_SECONDS = 30.0
 _SHORTEST_BACKGROUND_SECONDS = 0.05
 _MIN_BACKGROUNDS = 4
@@ -156,7 +156,7 @@ def annotations_of(
             for entry in labelled
             if entry.label != UNSURE
             and not may_be_cut
-            and ((entry.start or 0) >= seconds or (entry.end or 0) > seconds + _OVERRUN_SECONDS)
+            and ((entry.start or 0) >= seconds or (entry.end or 0) > seconds + OVERRUN_SECONDS)
         ]
     )
     found = [Annotation(one.start, one.end, UNSURE) for one in dropouts if one.end > one.start]

@@ -71,8 +71,8 @@ def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> st
         )
     return (
         f"{counted(len(manifest), 'clip')} of {counted(len(manifest.classes), 'class', 'classes')} "
-        f"in {len(set(manifest.groups))} "
-        f"groups, {manifest.column('seconds').sum() / 60:.1f} minutes."
+        f"in {counted(len(set(manifest.groups)), 'group')}, "
+        f"{manifest.column('seconds').sum() / 60:.1f} minutes."
     )
 
 
@@ -91,12 +91,13 @@ def _grouping(manifest: Manifest) -> Iterator[str]:
 def _summarise(manifest: Manifest, label: str) -> dict[str, Any]:
     clips = [clip for clip in manifest.clips if clip.label == label]
     seconds = [clip.seconds for clip in clips]
+    median = float(np.median(seconds))
     return {
         "class": label,
         "clips": len(clips),
         "groups": len({clip.group for clip in clips}),
         "total s": round(sum(seconds), 1),
-        "median s": round(float(np.median(seconds)), 2),
+        "median s": round(median, 2 if median >= 0.1 else 4),
         "usual rate": Counter(clip.rate for clip in clips).most_common(1)[0][0],
         "bandwidth Hz": round(float(np.median([clip.bandwidth_hz for clip in clips]))),
         "clipped": sum(clip.clipped > _CLIPPED_FRACTION for clip in clips),
@@ -133,7 +134,7 @@ def _shortcuts(manifest: Manifest, columns: Sequence[str]) -> Iterator[str]:
 
 def _oddities(manifest: Manifest) -> Iterator[str]:
     if clipped := [clip.path for clip in manifest.clips if clip.clipped > _CLIPPED_FRACTION]:
-        examples = listed(sorted(clipped)[:3])
+        examples = listed(sorted(set(clipped))[:3])
         yield f"There is clipping in {counted(len(clipped), 'clip')}, such as {examples}."
     copies = Counter(clip.hash for clip in manifest.clips)
     if twins := [clip.path for clip in manifest.clips if copies[clip.hash] > 1]:

@@ -63,7 +63,8 @@ def hearing_for(events: Sequence[Entry], rate: int | None = None) -> Hearing:
             _BODY_FACTOR * most.body, _TOP_FACTOR * most.top, _FEWEST_SAMPLES / usual.seconds
         )
         rate = next(one for one in _RATES if one >= _TOLERANCE * min(needed, most.rate))
-    return Hearing(rate, round(_TOLERANCE * min(rate, most.rate)))
+    least = min(extent.rate for own in extents.values() for extent in own)
+    return Hearing(rate, round(_TOLERANCE * min(rate, max(least, 2 * most.body))))
 
 
 def _extents(events: Sequence[Entry]) -> Iterator[tuple[Entry, _Extent]]:

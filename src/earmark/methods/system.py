@@ -54,7 +54,7 @@ class Training(NamedTuple):
 class Adaptation(NamedTuple):
     system: System | None  # None if it declined
     message: str
-    held_out: tuple[Array, Array] | None = None  # scores and targets, to calibrate on afresh
+    held_out: tuple[Array, Array, Array] | None = None  # scores, targets, groups: to calibrate on
 
 
 @dataclass(eq=False, kw_only=True)

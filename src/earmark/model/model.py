@@ -145,16 +145,17 @@ class Model:
         notes = {label: check_note(checks[label], label, cut) for label, cut in thresholds.items()}
         return replace(self, thresholds=thresholds, notes=self.notes | {"checks": notes})
 
-    def calibrated_on(self, scores: Array, targets: Array, weights: Array | None = None) -> Model:
+    def calibrated_on(
+        self, scores: Array, targets: Array, groups: Array, weights: Array | None = None
+    ) -> Model:
         """A copy whose probabilities and thresholds suit these held-out `scores`."""
         slope, thresholds = calibration(scores, targets, weights)
         by_class = dict(zip(self.classes, thresholds, strict=True))
         probabilities = softmax(slope * scores.astype(float))
-        clips = np.bincount(targets, weights)  # a clip and its copies weigh 1 in all
         notes = {
-            label: clips_note(probabilities[targets == target, target], round(clips[target]))
+            label: clips_note(probabilities[own, target], len(np.unique(groups[own])))
             for target, label in enumerate(self.classes)
-            if target in targets
+            if (own := targets == target).any()
         }
         notes = self.notes | {"checks": notes}
         return replace(self, slope=slope, offsets={}, thresholds=by_class, notes=notes)

@@ -86,9 +86,8 @@ def _calibrated_classifier(
         weights = np.ones(scores.shape[:2])
         weights[1:] /= max(len(scores) - 1, 1)
         weights /= weights.sum(axis=0)
-        model = model.calibrated_on(
-            np.concatenate(scores), np.tile(targets, len(scores)), weights.ravel()
-        )
+        labels, groups = (np.tile(one, len(scores)) for one in (targets, dataset.groups[checked]))
+        model = model.calibrated_on(np.concatenate(scores), labels, groups, weights.ravel())
     if telling and np.bincount(targets, minlength=len(model.classes)).min() >= ENOUGH_TO_TELL:
         estimate = _estimate(scores[0], targets, dataset.groups[checked], spec["seed"])
     model.notes |= {"folds": len(folds), "estimate": estimate}

@@ -34,8 +34,7 @@ _FLOORS, _FORMAT_2_FLOORS = (0.0, STRONG_ACTIVITY), (0.25, 0.0)
 _REJECTED = -1.0  # stands in for the second stage's score where it is not asked
 _MIN_BACKGROUND_SECONDS = 30
 _TOO_LITTLE = (
-    f"`detect` is unchanged: it needs {_MIN_BACKGROUND_SECONDS} s of background, in recordings "
-    "of 2 s or more."
+    "`detect` is unchanged: it needs {:.2g} s of background, in recordings of {:.2g} s or more."
 )
 _HARMFUL = "`detect` is unchanged: it would have lost most of its surest events."
 
@@ -75,9 +74,10 @@ class Network(Finder):
         describe = verifier.describer(classifier)
         place = learn_place(self.network, partial(self._hear, describe), recordings, self.seed)
         sample = [[piece] for piece in place.pieces]
-        seconds = sum(map(len, place.backgrounds)) / SAMPLE_RATE
+        seconds, slowdown = sum(map(len, place.backgrounds)) / SAMPLE_RATE, dataset.hearing.slowdown
         if seconds < _MIN_BACKGROUND_SECONDS:
-            return FinderAdaptation(None, _TOO_LITTLE, {}, sample)
+            message = _TOO_LITTLE.format(_MIN_BACKGROUND_SECONDS / slowdown, 2 / slowdown)
+            return FinderAdaptation(None, message, {}, sample)
         noises = [*dataset.noises, *(Noise([segment]) for segment in place.backgrounds)]
         adapted = replace(self)
         checks = adapted._learn(
@@ -89,7 +89,7 @@ class Network(Finder):
         ):
             return FinderAdaptation(None, _HARMFUL, {}, sample)
         message = (
-            f"the detector learned {seconds / 60:.1f} minutes of background and "
+            f"the detector learned {seconds / slowdown / 60:.2g} minutes of background and "
             f"{len(place.false_alarms)} model-labelled false alarms, and left "
             f"{place.left_out} possible events out."
         )

@@ -31,7 +31,7 @@ _BACKGROUND_PROBES = 16
 class Outcome:
     """Errors are balanced over classes, on held-out clips in the learned noise.
 
-    If nothing could be validated, the errors are NaN and the held-out arrays are empty.
+    If nothing could be validated, the errors are NaN.
     """
 
     system: TwoRegressions
@@ -40,8 +40,7 @@ class Outcome:
     pseudo_labels: int
     error_before: float
     error_after: float
-    held_out_scores: Array  # (clips, classes)
-    held_out_targets: Array
+    held_out: tuple[Array, Array, Array] | None  # scores (clips, classes), targets and groups
 
 
 @dataclass(frozen=True)
@@ -91,15 +90,15 @@ def adapt_robust(
     after = _balanced_error(scores, mix_targets[held_mixes])
 
     reason = f"error on held-out clips in this noise went from {before:.1%} to {after:.1%}."
+    held_out = scores, mix_targets[held_mixes], labelled.groups[rows[held_mixes]]
     if after > before:
-        return Outcome(system, False, reason, 0, before, after, scores, mix_targets[held_mixes])
+        return Outcome(system, False, reason, 0, before, after, held_out)
     adapted, added = _self_train(system, examples, targets[sources], site)
-    return Outcome(adapted, True, reason, added, before, after, scores, mix_targets[held_mixes])
+    return Outcome(adapted, True, reason, added, before, after, held_out)
 
 
 def _declined(system: TwoRegressions, reason: str) -> Outcome:
-    scores, targets = np.zeros((0, len(system.classes_))), np.zeros(0, int)
-    return Outcome(system, False, reason, 0, np.nan, np.nan, scores, targets)
+    return Outcome(system, False, reason, 0, np.nan, np.nan, None)
 
 
 def _ranks_in_class(targets: Array) -> Array:

@@ -30,7 +30,7 @@ class Robust(TwoRegressions):
         message = (
             f"learned the noise and {found.pseudo_labels} model-labelled clips; {found.reason}"
         )
-        return Adaptation(found.system, message, (found.held_out_scores, found.held_out_targets))
+        return Adaptation(found.system, message, found.held_out)
 
 
 @dataclass(eq=False, kw_only=True)
