@@ -47,7 +47,7 @@ def train_peer(window):
     Its own trainer takes a file for each event and normalises that file's level, which leaves it
     unable to tell events from the silence in a recording.
     """
-    from pyAudioAnalysis import MidTermFeatures, audioTrainTest
+    from audio_analysis import MidTermFeatures, audioTrainTest
 
     lengths = float(window), float(window) / 2, SHORT_WINDOW, SHORT_STEP
     features, labels = [], []
@@ -73,11 +73,13 @@ def train_peer(window):
 
 
 def detect_with_peer(window, *files):
-    from pyAudioAnalysis.audioSegmentation import mid_term_file_classification
+    from audio_analysis import audioSegmentation
 
     found, step = [], float(window) / 2
     for path in files:
-        targets, classes, *_ = mid_term_file_classification(path, "peer", "svm_rbf")
+        targets, classes, *_ = audioSegmentation.mid_term_file_classification(
+            path, "peer", "svm_rbf"
+        )
         onset = step / 2  # each label stands for the middle of its window
         for target, run in groupby(targets):
             offset = onset + step * len(list(run))

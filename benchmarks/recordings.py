@@ -30,7 +30,7 @@ def write_scene(work, minutes, target):
 
 def train_peer(work, model):
     """A small model is enough: pyAudioAnalysis spends its time on features."""
-    from pyAudioAnalysis import audioTrainTest
+    from audio_analysis import audioTrainTest
 
     folders = sorted(Path(work).parent.glob("listen/screams/clean/[!.]*"))
     for folder in folders:
@@ -42,7 +42,7 @@ def train_peer(work, model):
 
 
 def detect_with_peer(model, recording):
-    from pyAudioAnalysis import audioSegmentation
+    from audio_analysis import audioSegmentation
 
     audioSegmentation.mid_term_file_classification(recording, model, "svm_rbf")
 

@@ -8,7 +8,7 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
-from run import EARMARK, HERE, script, show, timed
+from run import EARMARK, script, show, timed
 
 EFFORT = 0.2  # of the model that is trained if none is given
 
@@ -48,13 +48,6 @@ def compare(options):
     two_against_one(f"`evaluate` on {long}", "evaluate", model, "long.csv", "--annotated")
     two_against_one(f"`evaluate` on {short}", "evaluate", model, "short.csv", "--annotated")
     two_against_one(f"`evaluate` on {short} as clips", "evaluate", model, "short.csv")
-
-    folded, plain = (
-        on_cores(1, sys.executable, HERE / "workload.py", "time_augmentation", fft)
-        for fft in ("folded", "plain")
-    )
-    folded, plain = (one._replace(seconds=float(one.output)) for one in (folded, plain))
-    show("Augmentation", folded, "the same with one long FFT of scipy's", plain)
 
 
 def main():

@@ -72,28 +72,5 @@ def synthetic_sounds():
     return [(file.parent.name, read_whole(file)) for file in files], generate_noise("babble", 0)
 
 
-def time_augmentation(kind):
-    """Prints the seconds that an augmented copy of each clip takes."""
-    from scipy import fft
-    from stages import best_of_three
-
-    from earmark.features.fourier import FoldedFFT
-    from earmark.scenes.augment import augment
-
-    if kind == "plain":
-        FoldedFFT.__init__ = lambda self, n: setattr(self, "size", fft.next_fast_len(n, real=True))
-        FoldedFFT.forward = lambda self, signal: fft.rfft(np.float32(signal), self.size)
-        FoldedFFT.inverse = lambda self, spectrum: fft.irfft(spectrum, self.size)
-        FoldedFFT.fold = lambda self, gains: np.float32(gains)
-    clips = [soundfile.read(file, dtype="float32")[0] for file in sorted(Path().glob("clips/*/*"))]
-
-    def copies():
-        rng = np.random.default_rng(0)
-        for clip in clips:
-            augment(clip, [], rng)
-
-    print(best_of_three(copies))
-
-
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

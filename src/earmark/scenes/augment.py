@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 lazy import soxr
+lazy from scipy import fft
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
-from earmark.features.fourier import FoldedFFT
 from earmark.scenes.noise import Noise, add_noise
 from earmark.scenes.rooms import reverberate
 from earmark.scenes.textures import textures
@@ -111,7 +111,7 @@ def _colouring_db(spread_db: float, rng: np.random.Generator) -> Array:
 
 
 def _filtered(signal: Signal, gains_db: Array) -> Signal:
-    fft = FoldedFFT(len(signal) + 256)
-    bins = np.arange(fft.size // 2 + 1, dtype=float)
-    gains = np.interp(bins, _CURVE_HZ * (fft.size / SAMPLE_RATE), 10 ** (gains_db / 20))
-    return fft.inverse(fft.forward(signal) * fft.fold(gains))[: len(signal)]
+    size = fft.next_fast_len(len(signal) + 256, real=True)
+    gains = np.interp(fft.rfftfreq(size, 1 / SAMPLE_RATE), _CURVE_HZ, 10 ** (gains_db / 20))
+    spectrum = fft.rfft(np.asarray(signal, np.float32), size) * gains.astype(np.float32)
+    return np.asarray(fft.irfft(spectrum, size)[: len(signal)])

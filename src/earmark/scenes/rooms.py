@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 lazy import pyroomacoustics as pra
+lazy from scipy import fft
 lazy from scipy.signal import oaconvolve
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
@@ -13,7 +14,6 @@ from earmark.errors import EarmarkError
 from earmark.scenes.noise import Side
 from earmark.seeds import generator
 lazy from earmark.audio.stream import regroup
-lazy from earmark.features.fourier import FoldedFFT  # noise-only renders do without scipy
 
 POSITIONS_PER_SIDE = 3
 _SIZE_METRES = np.array([7.0, 5.5, 3.4])
@@ -102,9 +102,9 @@ def reverberate(signal: Signal, response: Signal) -> Signal:
     """The signal as heard in the room, with its timing, length and active level kept."""
     delay = direct_path(response)
     response = response[: delay + len(signal)]
-    fft = FoldedFFT(len(signal) + len(response))
-    wet = fft.inverse(fft.forward(signal) * fft.forward(response))
-    heard: Signal = wet[delay : delay + len(signal)]
+    size = fft.next_fast_len(len(signal) + len(response), real=True)  # scipy.signal loads slowly
+    dry, room = (fft.rfft(np.asarray(one, np.float32), size) for one in (signal, response))
+    heard: Signal = fft.irfft(dry * room, size)[delay : delay + len(signal)]
     return heard * np.float32(np.sqrt(active_power(signal) / active_power(heard)))
 
 
