@@ -13,28 +13,31 @@ include: "rules/models.smk"
 include: "rules/scores.smk"
 include: "rules/summaries.smk"
 include: "rules/report.smk"
+include: "rules/surveys.smk"
 
 
 rule all:
-    """Every experiment, and the report."""
+    """Every experiment and their report, and every survey."""
     default_target: True
     localrule: True
     input:
-        rules.write_report.output,
+        rules.write_report.output if plan.designs else [],
+        [results_of(survey) for survey in study.surveys],
 
 
-for experiment in plan.designs:
+for target in [*plan.designs, *study.surveys]:
 
     rule:
         name:
-            target_name(experiment)
+            target_name(target)
         localrule: True
         input:
-            results_of(experiment),
+            results_of(target),
 
 
 onstart:
     claim_snakemake_locks(Path())
+    record_batches()
 
 
 onsuccess:

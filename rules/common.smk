@@ -58,6 +58,8 @@ wildcard_constraints:
     front_end=rf"(?:{one_of(KINDS)})(?:-\w+)?",
     noise=one_of(study.noises),
     split=one_of(plan.splits),
+    survey=one_of(study.surveys),
+    batch="[0-9a-f]+",
     side="train|test",
     version=r"clean|[^/]+\.(?:train|test)|augmented[\w+]*\.\d+",
     part=r"\d+",
@@ -138,19 +140,22 @@ def rendering_files(corpus, version):
     return [needs["manifest"], needs["audio"], *needs["noise"], *needs["room"]]
 
 
-def results_of(experiment):
+def results_of(target):
+    if target in study.surveys:
+        return [layout.of_survey(name).format(survey=target) for name in ("counts.csv", "report.html")]
     names = ("metrics.csv", "table.md", "figures")
-    return [layout.of_experiment(name).format(experiment=experiment) for name in names]
+    return [layout.of_experiment(name).format(experiment=target) for name in names]
 
 
-def target_name(experiment):
-    if workflow.is_rule(experiment):
-        sys.exit(f"earmark: experiments.{experiment}: a rule has this name. Choose another.")
-    return experiment
+def target_name(name):
+    if workflow.is_rule(name):
+        section = "surveys" if name in study.surveys else "experiments"
+        sys.exit(f"earmark: {section}.{name}: a rule has this name. Choose another.")
+    return name
 
 
 def print_headlines():
-    headlines = Path(layout.headlines)
-    asked_for_all = set(workflow.dag_settings.targets) <= {"all"}
-    if asked_for_all and headlines.exists() and not started_by_earmark():
-        print(headlines.read_text(), end="")
+    if set(workflow.dag_settings.targets) <= {"all"} and not started_by_earmark():
+        summaries = expand(layout.of_survey("summary.md"), survey=study.surveys)
+        for file in map(Path, [layout.headlines] * bool(plan.designs) + summaries):
+            print(file.read_text() if file.exists() else "", end="")

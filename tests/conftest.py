@@ -1,9 +1,11 @@
 import hashlib
+import shutil
 from concurrent.futures import wait
 
 import made
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from safetensors.numpy import save_file
 
 import earmark
@@ -53,3 +55,29 @@ def whisper_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(whisper, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
     monkeypatch.setenv(whisper.FOLDER_VARIABLE, str(path.parent))
     return path.parent
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens pages in one profile, offline. None may fail, or ask for anything but itself."""
+    context, trouble = browser.new_context(offline=True), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda one: one.url == path.as_uri() or trouble.append(one.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert trouble == []

@@ -172,3 +172,10 @@ def whisper_weights(layers=2, width=64):
         f"model.encoder.{name}": rng.normal(0, 0.1, shape).astype(np.float16).astype(np.float32)
         for name, shape in shapes.items()
     }
+
+
+def saved_verdicts(page, path):
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(path)
+    return path

@@ -70,8 +70,9 @@ class ErrorLog(list[EarmarkError]):
 def run(context: typer.Context) -> None:
     """Run ./config.yaml, or else the demo study.
 
-    Name experiments to run only those. Any Snakemake flag may follow, such as -n, --cores 4,
-    --configfile FILE, --config KEY=VALUE or --profile slurm. --verbose shows Snakemake's own log.
+    Name experiments or surveys to run only those. Any Snakemake flag may follow, such as -n,
+    --cores 4, --configfile FILE, --config KEY=VALUE or --profile slurm. --verbose shows
+    Snakemake's own log.
     """
     launch(context.args)
 
@@ -85,8 +86,9 @@ def init(
     annotated: AllEvents = False,
     as_clips: AsClips = False,
     public: Annotated[bool, Option("--public", help="Write the public study instead.")] = False,
+    model: Annotated[str | None, Option(help="Survey a folder with this model instead.")] = None,
 ) -> None:
-    """Write a config.yaml that studies your recordings."""
+    """Write a config.yaml that studies your recordings, or surveys them."""
     config = earmark.init(
         corpus,
         noise=noise,
@@ -95,8 +97,9 @@ def init(
         annotated=annotated,
         as_clips=as_clips,
         public=public,
+        model=model,
     )
-    say(f"Wrote {config}. Start the study with: earmark run")
+    say(f"Wrote {config}. Start the {'survey' if model else 'study'} with: earmark run")
 
 
 @app.command()

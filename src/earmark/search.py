@@ -164,6 +164,20 @@ class Search:
         return Clock(self.start or (recorder_stamp(source.file) if source.file else None))
 
 
+def naming_twins(findings: Iterable[Finding], tell: Callable[[str], None]) -> Iterator[Finding]:
+    """Parts of a split recording may all carry its start."""
+    firsts: dict[tuple[Path, datetime], Path] = {}
+    for one in findings:
+        if isinstance(one, Began) and one.file and one.start:
+            first = firsts.setdefault((one.file.parent, one.start), one.file)
+            if first != one.file:
+                tell(
+                    f"{first} and {one.file} claim the same start, {one.start.isoformat()}. "
+                    "If one follows the other, put its own in its name."
+                )
+        yield one
+
+
 def _is_small(source: Source | EarmarkError) -> bool:
     return isinstance(source, Source) and source.size <= _SHORT_BYTES
 

@@ -2,13 +2,12 @@
 
 import csv
 import io
-import shutil
 from dataclasses import replace
 
 import made
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import earmark
 from earmark.commands.corpora import CorpusReader
@@ -18,39 +17,6 @@ from earmark.review import cards as review_cards
 KINDS = ["whistle", "hum", "knock", "whistle", "hum", "knock"]
 NIGHT = made.scene(20, [(1 + 3 * at, made.sound(kind, 70 + at)) for at, kind in enumerate(KINDS)])
 HOSTILE = '=cmd|"<img src=x onerror=alert(1)>", é'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens pages in one profile, offline. None may fail, or ask for anything but itself."""
-    context, trouble = browser.new_context(offline=True), []
-
-    def opened(path):
-        page = context.new_page()
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda one: one.url == path.as_uri() or trouble.append(one.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    context.close()
-    assert trouble == []
-
-
-def saved(page, path):
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as(path)
-    return path
 
 
 def entries(*corpora):
@@ -90,10 +56,9 @@ def test_verdicts_survive_a_reload_and_train_a_model(model_file, corpus, tmp_pat
     page.locator("article").nth(6).get_by_text("Label…").click()
     page.keyboard.type("Other\n")
     page.reload()
-    page.select_option("#order", "time")
     assert pressed(page) == ["Right", "Wrong", "Unsure", HOSTILE, "whistle", "Wrong"]
 
-    verdicts = saved(page, tmp_path / "Downloads/verdicts.csv")
+    verdicts = made.saved_verdicts(page, tmp_path / "Downloads/verdicts.csv")
     assert "'=cmd" in verdicts.read_text()
     judged = {0: "whistle", 1: "background", 3: HOSTILE, 4: "whistle", 5: "background"}
     assert [(one.file, one.label, one.start, one.annotated) for one in entries(verdicts)] == [
@@ -110,14 +75,18 @@ def test_a_stream_can_be_trained_on_and_pages_keep_their_own_verdicts(model_file
     for name in ("one.html", "two.html"):
         list(earmark.detect(model_file, io.BytesIO(pcm), report=tmp_path / name))
     one, again, two = (visit(tmp_path / f"{name}.html") for name in ("one", "one", "two"))
+    one.locator("article").first.focus()
     one.keyboard.press("r")
     expect(again.locator("#progress")).to_contain_text("1 of 2")
+    again.locator("article").first.focus()
     again.keyboard.press("ArrowRight")
     again.keyboard.press("r")
     two.reload()
     assert pressed(two) == []
     expect(one.locator("#progress")).to_contain_text("2 of 2")
-    scores = earmark.evaluate(model_file, saved(one, tmp_path / "verdicts.csv")).scores
+    scores = earmark.evaluate(
+        model_file, made.saved_verdicts(one, tmp_path / "verdicts.csv")
+    ).scores
     assert scores.iloc[-1][["events", "recall"]].tolist() == [2, 1]
 
 
@@ -136,8 +105,8 @@ def test_a_full_page_counts_all_and_keeps_the_doubtful(model_file, tmp_path, vis
     expect(page.locator("h1")).to_contain_text("4 events")
     expect(page.locator("#left-out")).to_contain_text("2 of 4 events and 1 of 2 near misses")
     page.select_option("#order", "score")
-    assert page.locator(".score").all_text_contents() == [f"{one:.3f}" for one in scores[3:0:-1]]
-    assert [one.is_visible() for one in page.locator(".near").all()] == [False, False, True]
+    assert page.locator(".score").all_text_contents() == [f"{one:.3f}" for one in scores[:0:-1]]
+    assert [one.is_visible() for one in page.locator(".near").all()] == [False] * 4 + [True]
 
 
 def test_a_night_without_events_has_a_page_that_marks_what_was_dead(model_file, tmp_path, visit):
@@ -147,6 +116,7 @@ def test_a_night_without_events_has_a_page_that_marks_what_was_dead(model_file, 
     page = visit(tmp_path / "page.html")
     expect(page.locator("h1")).to_have_text("No events in 20 s of audio")
     expect(page.locator("details.flag")).to_contain_text("dead or stuck")
+    expect(page.locator("header > #dead")).to_contain_text("for 20 s, in a.wav")
     lane, lost = (page.locator(part).bounding_box() for part in (".lane svg", "rect.lost"))
     assert lost["x"] == pytest.approx(lane["x"] + lane["width"] / 2, abs=5)
 
@@ -161,3 +131,72 @@ def test_a_page_replaces_only_a_page_and_only_with_a_search(model_file, tmp_path
     with pytest.raises(EarmarkError, match="no such file"):
         list(earmark.detect(model_file, tmp_path / "typo.wav", report=page))
     assert page.read_bytes() == before
+
+
+@pytest.fixture(scope="module")
+def season_page(model_file, tmp_path_factory):
+    """North has two nights; south has one, which is dead, and later a quiet hour."""
+    folder = tmp_path_factory.mktemp("season")
+    made.write(folder / "north/20270101_210000.wav", NIGHT)
+    made.write(folder / "north/20270103_230000.wav", NIGHT[: 6 * made.RATE])
+    made.write(folder / "south/20270101_010000.wav", np.full(20 * made.RATE, 0.5))
+    made.write(folder / "south/20270103_000000.wav", made.noise(5))
+    list(earmark.detect(model_file, folder, report=folder / "page.html", on_error=lambda _: None))
+    return folder / "page.html"
+
+
+def test_dead_unrecorded_and_quiet_look_different(season_page, visit):
+    page = visit(season_page)
+    states = page.locator("#map td a").evaluate_all("cells => cells.map(one => one.className)")
+    assert states == ["active", "unrecorded", "active", "lost", "unrecorded", "quiet"]
+    hours = [one.get_attribute("title") for one in page.locator(".hour").all()]
+    assert hours[1::2] + hours[-1:] == ["not recorded", "0 events in 5 s", "dead or damaged"]
+
+
+def test_each_place_leads_to_its_cards_and_back_leads_away(season_page, visit):
+    page = visit(season_page)
+    cards, lane = page.locator("article"), page.locator("svg[aria-label=knock]")
+    page.select_option("#class", label="hum")
+    page.locator("#map td a").nth(2).click()
+    expect(cards).to_have_count(2)
+    expect(cards.first).to_be_in_viewport()
+    page.go_back()
+    page.reload()
+    assert page.locator(".label").all_text_contents() == ["hum"] * 3
+    expect(page.locator("#class option:checked")).to_have_text("hum")
+
+    page.locator(".hour").first.click()
+    expect(cards).to_have_count(6)
+    lane.click(position={"x": lane.bounding_box()["width"] * 6.9 / 20, "y": 9})
+    expect(page.locator(".where")).to_have_text(["0:06 into north/20270101_210000.wav"])
+    page.get_by_text("4 recordings").click()
+    page.locator("#recordings a").last.click()
+    expect(page.locator("#none")).to_be_visible()
+    page.click("#place")
+    expect(cards).to_have_count(8)
+
+
+def test_keys_undo_a_mistake_and_judge_only_what_is_seen(season_page, visit):
+    page = visit(season_page)
+    progress, press = page.locator("#progress"), page.keyboard.press
+    press("w")
+    expect(progress).to_have_text("0 of 8 judged")
+    for key in ("r", "w", "Backspace", "u"):
+        press(key)
+    assert pressed(page) == ["Right", "Unsure"]
+    page.locator("#order").focus()
+    press("l")
+    page.keyboard.type("cat\n")
+    page.get_by_role("button", name="cat").click()
+    expect(page.locator("#label")).to_have_value("cat")
+    page.keyboard.type("dog\n")
+    expect(progress).to_have_text("3 of 8 judged: 1 right, 1 relabelled, 1 unsure")
+
+    page.select_option("#kind", "open")
+    for left in range(5, 0, -1):
+        expect(page.locator("article")).to_have_count(left)
+        expect(page.locator("#done")).to_be_hidden()
+        press("w")
+    expect(page.locator("#done")).to_be_in_viewport()
+    press("Backspace")
+    expect(page.locator("article.current")).to_have_count(1)

@@ -56,6 +56,12 @@ def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Ite
             yield folder / child.name
 
 
+def first_folder(path: str, root: Path) -> str:
+    """Of a file at `path` under `root`; or the name of `root`, if it lies right there."""
+    folder, inside, _ = path.lstrip("/").partition("/")
+    return folder if inside else root.absolute().name
+
+
 def recordings(path: Path) -> list[Path]:
     """The recordings under a folder, or the file itself."""
     return sort_files(path)[0]

@@ -14,7 +14,7 @@ from earmark.detection.finder import Event
 from earmark.errors import EarmarkError, OnError, reporting
 from earmark.messages import say
 from earmark.model.model import Model, as_model
-from earmark.search import Began, Finding, Search
+from earmark.search import Finding, Search, naming_twins
 lazy from earmark.review.review_page import ReviewPage
 
 
@@ -75,7 +75,7 @@ def detect(
                 closing(search.findings(sources, stop))
             )
             if clock or report:
-                findings = _naming_twins(findings)
+                findings = naming_twins(findings, lambda text: say(f"earmark: {text}"))
             for keeper in clip_folder, timeline_folder, page:
                 if keeper:
                     findings = stack.enter_context(closing(keeper.keeping(findings)))
@@ -93,20 +93,6 @@ def _with_background(model: Model, labels: list[str]) -> Model:
             "in training. Leave --background out, or give it to `earmark train`."
         )
     return changed
-
-
-def _naming_twins(findings: Iterator[Finding]) -> Iterator[Finding]:
-    """Parts of a split recording may all carry its start."""
-    firsts: dict[tuple[Path, datetime], Path] = {}
-    for one in findings:
-        if isinstance(one, Began) and one.file and one.start:
-            first = firsts.setdefault((one.file.parent, one.start), one.file)
-            if first != one.file:
-                say(
-                    f"earmark: {first} and {one.file} claim the same start, "
-                    f"{one.start.isoformat()}. If one follows the other, put its own in its name."
-                )
-        yield one
 
 
 def _require_one(sources: list[Source]) -> None:

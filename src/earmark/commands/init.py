@@ -17,6 +17,8 @@ from earmark.errors import EarmarkError
 from earmark.scenes.recorded import as_name, named_files
 from earmark.study.digests import digest
 from earmark.study.layout import WORKFLOW
+from earmark.survey.batches import list_recordings
+lazy from earmark.model.model import Model
 
 _GENERATED = ("babble", "traffic")
 
@@ -30,12 +32,18 @@ def init(
     annotated: bool = False,
     as_clips: bool = False,
     public: bool = False,
+    model: PathLike | None = None,
     folder: PathLike = ".",
 ) -> Path:
-    """Write `folder`/config.yaml: a study of `corpus`, or the public study. Never overwrites."""
+    """Write `folder`/config.yaml: a study of `corpus`, or the public study. Never overwrites.
+
+    With a `model`, `corpus` is a folder of recordings to survey.
+    """
     target = Path(folder, "config.yaml")
     if public == (corpus is not None):
         raise EarmarkError("give a corpus, or --public for the study of public recordings.")
+    if model and (noise or rooms or groups or annotated or as_clips or public):
+        raise EarmarkError("a survey takes just a folder and --model. Leave the other options out.")
     for path in [target, *([target.with_name("lists")] if public else [])]:
         if os.path.lexists(path):
             raise EarmarkError(f"{path} already exists. Move it away, or work in another folder.")
@@ -43,6 +51,8 @@ def init(
         shutil.copytree(WORKFLOW / "configs/lists", target.with_name("lists"))
         text = (WORKFLOW / "configs/public.yaml").read_text()
         text = text.replace("data_dir: ../data", "data_dir: data")
+    elif model:
+        text = _survey(Path(corpus), Path(model), target.parent)
     else:
         text = _own_study(
             source_of(corpus, groups, annotated, as_clips), noise, rooms, target.parent
@@ -67,22 +77,40 @@ def _target(entries: list[Entry]) -> str | None:
     return min(events, key=lambda label: (counts[label], label)) if len(counts) == 2 else None
 
 
+def _relative(path: Path, folder: Path) -> str:
+    return str(path) if path.is_absolute() else os.path.relpath(path.resolve(), folder.resolve())
+
+
+def _rendered(template: str, **values: object) -> str:
+    environment = jinja2.Environment(
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+    return environment.from_string(Path(__file__).with_name(template).read_text()).render(values)
+
+
+def _survey(recordings: Path, model: Path, folder: Path) -> str:
+    Model.load(model)  # each fails now, and not in the run
+    list_recordings(recordings)
+    return _rendered(
+        "init_survey.yaml.j2",
+        name=_study_name(recordings.resolve()),
+        recordings=_relative(recordings, folder),
+        model=_relative(model, folder),
+    )
+
+
 def _own_study(
     source: CorpusSource, noise: PathLike | None, rooms: PathLike | None, folder: Path
 ) -> str:
-    def relative(path: Path) -> str:
-        return (
-            str(path) if path.is_absolute() else os.path.relpath(path.resolve(), folder.resolve())
-        )
-
     def sources(path: PathLike | None, column: str) -> dict[str, str]:
         """Each name, and the file, subfolder or list that holds it."""
         if path is None:
             return {}
         top, places = Path(path), {}
         for name, files in named_files(top, column).items():
-            places[name] = relative(
-                top / files[0].relative_to(top).parts[0] if top.is_dir() else top
+            places[name] = _relative(
+                top / files[0].relative_to(top).parts[0] if top.is_dir() else top, folder
             )
         return places
 
@@ -99,13 +127,10 @@ def _own_study(
         *(f"{names[0]}_{snr}dB" for snr in (10, 0, -5)),
         *(f"{name}_0dB" for name in names[1:]),
     ]
-    environment = jinja2.Environment(
-        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    return environment.from_string(Path(__file__).with_name("init.yaml.j2").read_text()).render(
+    return _rendered(
+        "init.yaml.j2",
         name=_study_name(corpus.resolve()),
-        path=relative(corpus),
+        path=_relative(corpus, folder),
         target=None if annotated else _target(entries),
         annotated=annotated,
         as_clips=source.annotated is False,

@@ -79,6 +79,18 @@ def read_verdicts(paths: Sequence[Path]) -> list[Entry]:
     return entries
 
 
+def listed_verdicts(path: Path) -> list[dict[str, str]]:
+    """The checked rows of one list, the latest last. Their recordings need not be there."""
+    if (rows := _rows(path)) is None:
+        raise EarmarkError(f"{path}: it is no list of verdicts. Name one that a page saved.")
+    verdicts = [(_verdict(row, Path()), row) for row in rows if row.cells["verdict"]]
+    return [
+        {name: unescaped(cell) for name, cell in row.cells.items()}
+        | {"start": f"{one.start:.4f}", "end": f"{one.end:.4f}", "verdict": one.entry.verdict}
+        for one, row in sorted(verdicts, key=lambda pair: pair[0].judged[0])
+    ]
+
+
 def _rows(path: Path) -> list[Row] | None:
     sheet = read_sheet(path, list_text(path), VERDICT_COLUMNS.issubset)
     return sheet.rows if sheet else None

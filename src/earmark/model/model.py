@@ -1,5 +1,6 @@
 """The model file: a zip of `.npy` arrays, one of which holds a JSON header. Nothing is pickled."""
 
+import hashlib
 import json
 import os
 import zipfile
@@ -174,8 +175,20 @@ class Model:
     def threshold(self, label: str) -> float:
         return self.thresholds.get(label, DEFAULT_THRESHOLD)
 
+    def candidates_digest(self) -> str:
+        """The same for models that differ only in their thresholds."""
+        digest = hashlib.sha256()
+        for name, array in sorted(replace(self, thresholds={}, notes={})._arrays(True).items()):
+            digest.update(name.encode() + np.asarray(array).tobytes())
+        return digest.hexdigest()[:20]
+
     def save(self, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
         """Unless `standalone`, the file leaves out pretrained weights, which can be downloaded."""
+        arrays = self._arrays(standalone)
+        with atomic(Path(path)) as partial, partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    def _arrays(self, standalone: bool) -> dict[str, Array]:
         header = {"format": FORMAT, "version": VERSION, "classes": self.classes}
         header |= vars(self) | {"system": describe(self.system)}
         header["finder"] = describe_finder(self.finder)
@@ -184,8 +197,7 @@ class Model:
         omitted = () if standalone else self.system.downloadable
         arrays = {name: array for name, array in arrays.items() if not name.startswith(omitted)}
         text = np.frombuffer(json.dumps(header, sort_keys=True).encode(), np.uint8)
-        with atomic(Path(path)) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, header=text, **arrays)
+        return {"header": text} | arrays
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Model:

@@ -1,18 +1,21 @@
-"""When the events happened: counts by hour, and a timeline. Both count every event."""
+"""When and where the events happened: by site and day, by hour, and on a timeline.
+
+Each counts every event. Days and hours are those that the recorder's own clock showed.
+"""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from itertools import accumulate
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Array
 from earmark.audio.reader import Dropout
-from earmark.review.cards import SearchedRecording
+from earmark.review.cards import Card, SearchedRecording
 
 HOUR, _DAY = 3600, 24 * 3600
 COLUMNS = 500  # of a timeline
@@ -20,20 +23,50 @@ _MAX_BARS = 24
 _LONGEST_PAUSE = 3 * HOUR  # between recordings that share a row
 _OVERLAP = 5  # seconds by which stamps may be out; more means another recorder
 _TICK_STEPS = (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR)
-_MAX_TICKS = 6
+_MAX_TICKS = 5
 _MIDNIGHT = datetime(2000, 1, 1)
+_LONGEST_BREAK_DAYS = 31  # beyond this, days on which no site recorded are left out
 
 
-class Bar(NamedTuple):
-    name: str
-    counts: Counter[str]  # by class
-    usable_seconds: float
+@dataclass
+class Tally:
+    """Of an hour or a day."""
+
+    counts: Counter[str] = field(default_factory=Counter)  # by class
+    recorded: bool = False  # even if only in a file that cannot be read
+    seconds: float = 0.0
+    usable_seconds: float = 0.0
+
+    @property
+    def state(self) -> str:
+        if self.counts:
+            return "active"
+        return "quiet" if self.usable_seconds else "lost" if self.recorded else "unrecorded"
+
+    @property
+    def per_hour(self) -> float | None:
+        return self.counts.total() * HOUR / self.usable_seconds if self.usable_seconds else None
+
+    @property
+    def share_lost(self) -> float:
+        return 1 - self.usable_seconds / self.seconds if self.seconds else float(self.recorded)
+
+
+class Days(NamedTuple):
+    dates: list[date]
+    sites: dict[str, dict[date | None, Tally]]  # each date; and None, if a recording has no date
 
 
 class Hours(NamedTuple):
-    bars: list[Bar]
+    bars: dict[int, Tally]  # by their first hour
     of_day: bool  # or else of the audio, laid end to end
-    unplaced: int  # recordings without a time of day
+    origins: dict[SearchedRecording, float]  # of those that have a place
+    width: int  # seconds
+
+    def bar_of(self, card: Card) -> int | None:
+        if (origin := self.origins.get(card.recording)) is None:
+            return None
+        return int((origin + card.onset) // self.width % _MAX_BARS * self.width // HOUR)
 
 
 class Row(NamedTuple):
@@ -44,6 +77,7 @@ class Row(NamedTuple):
     dropouts: list[tuple[int, int, Dropout]]
     lanes: dict[str, Array]  # each class's events in each column
     ticks: list[tuple[float, str]]
+    column_of: Callable[[Card], int]
 
 
 def duration_text(seconds: float) -> str:
@@ -52,46 +86,77 @@ def duration_text(seconds: float) -> str:
     return f"{minutes}:{whole % 60:02}"
 
 
+def by_day(recordings: Sequence[SearchedRecording]) -> Days:
+    found: dict[str, dict[date | None, Tally]] = {}
+    for site, group in groupby(sorted(recordings, key=lambda one: one.site), lambda one: one.site):
+        own = list(group)
+        dated = _tallies(((one, _wall_seconds(one)) for one in own if one.start), _DAY)
+        found[site] = {(_MIDNIGHT + timedelta(day)).date(): dated[day] for day in dated}
+        if undated := _tallies(((one, 0) for one in own if not one.start), _DAY, wrap=1):
+            found[site][None] = undated[0]
+    known = sorted({day for own in found.values() for day in own if day})
+    dates = known[:1]
+    for last, day in pairwise(known):
+        gap = (day - last).days
+        dates += (day - timedelta(n) for n in range(gap if gap <= _LONGEST_BREAK_DAYS else 1)[::-1])
+    return Days(
+        dates,
+        {
+            site: {day: own.get(day, Tally()) for day in [*dates, *own.keys() & {None}]}
+            for site, own in found.items()
+        },
+    )
+
+
 def by_hour(recordings: Sequence[SearchedRecording]) -> Hours:
     """By the hour of the day if most recordings know it, and else by the hour of audio."""
     stamped = [one for one in recordings if one.start]
     of_day = 2 * len(stamped) > len(recordings)
     placed = stamped if of_day else recordings
     total = sum(one.seconds for one in placed)
-    width = HOUR * (1 if of_day else max(1, math.ceil(total / HOUR / _MAX_BARS)))
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    usable: dict[int, float] = defaultdict(float)
-    for one, origin in zip(placed, _origins(placed, of_day), strict=True):
+    hours = 1 if of_day else max(1, math.ceil(total / HOUR / _MAX_BARS))
+    origins = dict(zip(placed, _origins(placed, of_day), strict=True))
+    tallies = _tallies(origins.items(), hours * HOUR, wrap=_MAX_BARS)
+    shown = _around_the_clock(sorted(tallies)) if of_day else sorted(tallies)
+    return Hours({bar * hours: tallies[bar] for bar in shown}, of_day, origins, hours * HOUR)
+
+
+def _tallies(
+    placed: Iterable[tuple[SearchedRecording, float]], width: int, wrap: int = 2**31
+) -> dict[int, Tally]:
+    """In bins of `width` seconds, from recordings and their starts. Bin `wrap` is bin 0 again."""
+    tallies: dict[int, Tally] = defaultdict(Tally)
+    for one, origin in placed:
+        tallies[int(origin // width % wrap)].recorded = True
         for label, onsets in one.onsets.items():
-            bars = (origin + np.array(onsets)) // width % _MAX_BARS
-            for bar, number in zip(*np.unique(bars, return_counts=True), strict=True):
-                counts[int(bar)][label] += int(number)
-        for start, end, sign in [
-            (0, one.seconds, 1),
-            *((*dropout[:2], -1) for dropout in one.dropouts),
-        ]:
-            for bar, seconds in _divided(origin + start, origin + end, width):
-                usable[bar % _MAX_BARS] += sign * seconds
-    bars_used = sorted(usable.keys() | counts.keys())
-    return Hours(
-        [
-            Bar(f"{bar:02}" if of_day else str(bar * width // HOUR), counts[bar], usable[bar])
-            for bar in (_around_the_clock(bars_used) if of_day and bars_used else bars_used)
-        ],
-        of_day,
-        len(recordings) - len(placed),
-    )
+            bins = ((origin + np.round(onsets, 3)) // width % wrap).astype(int)
+            for at, number in Counter(bins.tolist()).items():
+                tallies[at].counts[label] += number
+        for at, seconds in _divided(origin, origin + one.seconds, width):
+            tally = tallies[at % wrap]
+            tally.recorded, tally.seconds = True, tally.seconds + seconds
+            tally.usable_seconds += seconds
+        for dropout in one.dropouts:
+            for at, seconds in _divided(origin + dropout.start, origin + dropout.end, width):
+                tallies[at % wrap].usable_seconds -= seconds
+    for tally in tallies.values():
+        tally.usable_seconds = max(0.0, round(tally.usable_seconds, 2))
+    return tallies
 
 
 def timeline(recordings: Sequence[SearchedRecording]) -> Iterator[Row]:
     """A row for each night of each folder. Recordings without a time are laid end to end."""
     runs: list[list[SearchedRecording]] = []
-    for one in sorted(recordings, key=lambda one: (Path(one.name).parent, _wall_seconds(one))):
+    for one in sorted(recordings, key=lambda one: (_place(one), _wall_seconds(one))):
         if runs and _continues(runs[-1], one):
             runs[-1].append(one)
         elif one.seconds:
             runs.append([one])
     return map(_row, runs)
+
+
+def _place(recording: SearchedRecording) -> tuple[str, str]:
+    return recording.site, recording.name.rpartition("/")[0]
 
 
 def _wall_seconds(recording: SearchedRecording) -> float:
@@ -120,7 +185,7 @@ def _around_the_clock(hours: list[int]) -> list[int]:
 
 def _continues(run: list[SearchedRecording], one: SearchedRecording) -> bool:
     last = run[-1]
-    if Path(last.name).parent != Path(one.name).parent or bool(last.start) != bool(one.start):
+    if _place(last) != _place(one) or bool(last.start) != bool(one.start):
         return False
     pause = _wall_seconds(one) - _wall_seconds(last) - last.seconds
     within_a_day = _wall_seconds(one) - _wall_seconds(run[0]) < _DAY
@@ -152,7 +217,12 @@ def _row(run: list[SearchedRecording]) -> Row:
             np.add.at(lanes[label], columns(origin + np.array(onsets)), 1)
     dropout_places = [(*place, dropout) for place, dropout in dropouts.items()]
     ticks = list(_ticks(first, last, of_day))
-    return Row(run, sorted(recorded), dropout_places, dict(sorted(lanes.items())), ticks)
+    starts = dict(zip(run, origins, strict=True))
+
+    def column_of(card: Card) -> int:
+        return int(columns(np.array(starts[card.recording] + card.onset)))
+
+    return Row(run, sorted(recorded), dropout_places, dict(sorted(lanes.items())), ticks, column_of)
 
 
 def _ticks(first: float, last: float, of_day: bool) -> Iterator[tuple[float, str]]:

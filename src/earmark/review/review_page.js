@@ -2,44 +2,75 @@
 // Users' text reaches the page only through textContent, never as markup.
 
 const byId = (id) => document.getElementById(id);
-const { title, store, classes, background, cards } = JSON.parse(byId("data").textContent);
+const data = JSON.parse(byId("data").textContent);
+const { title, store, classes, background } = data;
+
+// An event in the random sample has a second card there, with a verdict of its own.
+const DECKS = {
+  "": data.cards.map((card) => ({ ...card, given: card.given[0], row: { ...card.row, sample: "" } })),
+  sample: data.cards
+    .filter((card) => card.drawn !== null)
+    .sort((one, other) => one.drawn - other.drawn)
+    .map((card) => ({ ...card, given: card.given[1], row: { ...card.row, sample: "yes" } })),
+};
+const cards = Object.values(DECKS).flat();
 
 // Verdicts. Each has a key of its own, so two tabs of one page cannot undo each other's work.
 
 const keyOf = ({ row }) =>
-  JSON.stringify(["earmark", store, row.path, row.fingerprint, row.start, row.end, row.detected]);
+  JSON.stringify(["earmark", store, row.path, row.fingerprint, row.start, row.end, row.detected]) +
+  row.sample;
+const isJudged = (card) => Boolean(card.judgement?.verdict);
+const undoable = [];
 
 function withStorage(use) {
   try {
-    use(localStorage);
+    return use(localStorage);
   } catch {
     byId("no-store").hidden = false;
   }
 }
 
+// Of the browser's verdict and the one in a survey's list, the later counts.
 function loadVerdicts() {
-  withStorage((storage) => {
-    for (const card of cards) card.judgement = JSON.parse(storage.getItem(keyOf(card)));
-  });
-  cards.forEach(showVerdict);
-  showProgress();
+  for (const card of cards) {
+    const stored = withStorage((storage) => JSON.parse(storage.getItem(keyOf(card))));
+    const { verdict, label = "", judged = "" } = card.given ?? {};
+    const isNewer = stored && !(Date.parse(judged) >= Date.parse(stored.judged));
+    card.judgement = isNewer ? stored : { verdict, label, judged };
+    showVerdict(card);
+  }
 }
 
-function judge(card, verdict, label = "") {
-  card.judgement = verdict ? { verdict, label, judged: new Date().toISOString() } : null;
-  withStorage((storage) =>
-    verdict
-      ? storage.setItem(keyOf(card), JSON.stringify(card.judgement))
-      : storage.removeItem(keyOf(card)),
-  );
+function record(card, { verdict = "", label = "" }) {
+  card.judgement = { verdict, label, judged: new Date().toISOString() };
+  withStorage((storage) => storage.setItem(keyOf(card), JSON.stringify(card.judgement)));
   showVerdict(card);
+}
+
+function judge(card, verdict, label, thenMove = false) {
+  const next = shown[shown.indexOf(card) + 1];
+  undoable.push([card, card.judgement]);
+  record(card, { verdict, label });
+  if (view.get("kind") === "open") arrange(next);
   showProgress();
+  if (thenMove && next) goTo(next);
+  else if (thenMove) byId("done").scrollIntoView({ block: "nearest" });
+}
+
+function undo() {
+  if (!undoable.length) return;
+  const [card, before] = undoable.pop();
+  record(card, before);
+  arrange(card);
+  if (current !== card) changeView(new URLSearchParams({ deck: card.row.sample && "sample" }), card);
+  reveal(card);
 }
 
 // The CSV, which corpus/verdicts.py reads.
 
-const COLUMNS = "path start end detected score verdict label channel judged fingerprint".split(" ");
-const FORMULA = /^'*(?![+-]?(\d+(\.\d+)?)?$)[=+\-@\t\r]/; // as in storage/csv_io.py
+const COLUMNS = "path start end detected score verdict label channel judged fingerprint sample".split(" ");
+const FORMULA = /^'*(?![+-]?(\d+(\.\d+)?)?$)[=+\-@\t\r]/; // as in storage/csv_files.py
 
 function csvCell(text) {
   const safe = FORMULA.test(text) ? `'${text}` : text;
@@ -47,8 +78,9 @@ function csvCell(text) {
 }
 
 function save() {
-  const rows = cards.filter((card) => card.judgement).map((card) => ({ ...card.row, ...card.judgement }));
-  const lines = [COLUMNS, ...rows.map((row) => COLUMNS.map((column) => csvCell(row[column])))];
+  const own = cards.filter(isJudged).map((card) => ({ ...card.row, ...card.judgement }));
+  const rows = [...data.others, ...own];
+  const lines = [COLUMNS, ...rows.map((row) => COLUMNS.map((column) => csvCell(row[column] ?? "")))];
   // The byte-order mark tells Excel that this is UTF-8.
   const file = new Blob(["\ufeff", ...lines.map((cells) => `${cells.join(",")}\r\n`)], { type: "text/csv" });
   const link = document.createElement("a");
@@ -85,17 +117,6 @@ function movePlayhead() {
 
 // Cards.
 
-const ORDERS = {
-  doubt: (card) => Math.abs(card.margin),
-  time: () => 0, // they come in that order
-  score: (card) => -card.row.score,
-};
-const KINDS = {
-  all: () => true,
-  events: (card) => card.margin >= 0,
-  near: (card) => card.margin < 0,
-  open: (card) => !card.judgement,
-};
 let shown = [];
 let current = null;
 
@@ -109,49 +130,46 @@ function build(card) {
   card.part(".near").hidden = card.margin >= 0;
   card.part(".dot").classList.add(`c${classes.indexOf(card.row.detected) % 8}`);
   card.part(".label").textContent = card.row.detected;
-  card.part(".score").textContent = Number(card.row.score).toFixed(3);
+  card.part(".score").textContent = card.score;
   card.part(".when").textContent = `${card.time ?? `At ${card.at}`} · ${length}`;
   card.part(".where").textContent = card.time ? `${card.at} into ${card.recording}` : card.recording;
-  card.part(".where").title = card.recording;
   card.part(".player").onclick = () => togglePlay(card);
   card.element.addEventListener("focusin", () => select(card));
   card.element.addEventListener("click", () => select(card)); // Safari does not focus buttons
   for (const button of card.part(".verdicts").children) {
     button.onclick = () => {
-      if (card.judgement?.verdict === button.value) judge(card, null);
-      else if (button.value === "relabelled") askForLabel(card, false);
-      else judge(card, button.value);
+      if (button.value === "relabelled") askForLabel(card, false);
+      else judge(card, card.judgement.verdict === button.value ? "" : button.value);
     };
   }
 }
 
 function showVerdict(card) {
   for (const button of card.part(".verdicts").children) {
-    button.setAttribute("aria-pressed", button.value === card.judgement?.verdict);
+    button.setAttribute("aria-pressed", button.value === card.judgement.verdict);
   }
   const relabelled = card.part("[value=relabelled]");
-  relabelled.title = relabelled.textContent = card.judgement?.label || "Label…";
+  relabelled.title = relabelled.textContent = card.judgement.label || "Label…";
 }
 
 function showProgress() {
-  const verdicts = cards.flatMap((card) => card.judgement?.verdict ?? []);
-  const count = (verdict) => `${verdicts.filter((one) => one === verdict).length} ${verdict}`;
-  const tally = verdicts.length ? `: ${count("right")}, ${count("wrong")}` : "";
-  byId("progress").textContent = `${verdicts.length} of ${cards.length} judged${tally}`;
-  byId("save").disabled = !verdicts.length;
-}
+  const deck = DECKS[byId("deck").value];
+  const verdicts = deck.filter(isJudged).map((card) => card.judgement.verdict);
+  const tally = ["right", "wrong", "relabelled", "unsure"]
+    .map((verdict) => [verdicts.filter((one) => one === verdict).length, verdict])
+    .flatMap(([count, verdict]) => (count ? `${count} ${verdict}` : []));
+  const detail = tally.length ? `: ${tally.join(", ")}` : "";
+  byId("progress").textContent = `${verdicts.length} of ${deck.length} judged${detail}`;
+  byId("save").disabled = !cards.some(isJudged);
+  byId("undo").disabled = !undoable.length;
 
-function arrange() {
-  const label = classes[byId("class").value];
-  const rank = ORDERS[byId("order").value];
-  shown = cards
-    .filter(KINDS[byId("kind").value])
-    .filter((card) => label === undefined || card.row.detected === label)
-    .sort((one, other) => rank(one) - rank(other));
-  stopPlaying();
-  byId("cards").replaceChildren(...shown.map((card) => card.element));
-  byId("none").hidden = shown.length > 0;
-  select(shown.find((card) => !card.judgement) ?? shown[0]);
+  const chosen = deck.filter(isChosen);
+  const open = chosen.filter((card) => !isJudged(card)).length;
+  byId("none").hidden = chosen.length > 0;
+  byId("done").hidden = !chosen.length || (open > 0 && !(shown.length && isJudged(shown.at(-1))));
+  byId("done").textContent = open
+    ? `That was the last card. ${open} before it ${open === 1 ? "has" : "have"} no verdict.`
+    : "Done: each of these cards has a verdict. Now save the verdicts.";
 }
 
 function select(card) {
@@ -166,11 +184,85 @@ function reveal(card) {
   select(card);
 }
 
-function move(steps) {
-  const next = shown[shown.indexOf(current) + steps];
-  if (!next) return;
-  reveal(next);
-  if (byId("autoplay").checked) play(next);
+function goTo(card) {
+  if (!card) return;
+  reveal(card);
+  if (byId("autoplay").checked) play(card);
+}
+
+function isOnScreen(card) {
+  const { top, bottom } = card.element.getBoundingClientRect();
+  const middle = (top + bottom) / 2;
+  return middle > byId("tools").getBoundingClientRect().bottom && middle < innerHeight;
+}
+
+// The view: the menus, and the place that a link led to. It is kept in the address, so that the
+// menus and the cards agree after Back or a reload.
+
+const MENUS = ["deck", "order", "class", "kind"];
+const PLACES = ["site", "day", "hour", "recording", "row"];
+const ORDERS = {
+  "": (card) => Math.abs(card.margin),
+  time: () => 0, // they come in that order
+  score: (card) => -card.row.score,
+};
+const KINDS = { events: (card) => card.margin >= 0, near: (card) => card.margin < 0 };
+const TAP_PIXELS = 12;
+let view = new URLSearchParams();
+
+function isChosen(card) {
+  const label = classes[byId("class").value] ?? card.row.detected;
+  const isThere = (key) => !view.has(key) || view.get(key) === String(card.place[key]);
+  const isNear = !view.has("column") || Math.abs(card.place.column - view.get("column")) <= view.get("reach");
+  const isKind = KINDS[byId("kind").value]?.(card) ?? true;
+  return card.row.detected === label && PLACES.every(isThere) && isNear && isKind;
+}
+
+function arrange(wanted) {
+  view = new URLSearchParams(location.hash.slice(1));
+  for (const menu of MENUS.map(byId)) {
+    menu.value = view.get(menu.id);
+    menu.selectedIndex = Math.max(0, menu.selectedIndex);
+  }
+  const inSample = byId("deck").value === "sample";
+  const rank = inSample ? ORDERS.time : ORDERS[byId("order").value];
+  shown = DECKS[byId("deck").value]
+    .filter((card) => isChosen(card) && !(view.get("kind") === "open" && isJudged(card)))
+    .sort((one, other) => rank(one) - rank(other));
+  stopPlaying();
+  byId("cards").replaceChildren(...shown.map((card) => card.element));
+  byId("order").hidden = inSample;
+  byId("about-sample").hidden = !inSample;
+  byId("place").hidden = !view.has("at");
+  byId("place").textContent = `${view.get("at")} ✕`;
+  select(shown.includes(wanted) ? wanted : (shown.find((card) => !isJudged(card)) ?? shown[0]));
+  showProgress();
+}
+
+function changeView(changed, wanted) {
+  history.pushState(null, "", `#${changed}`);
+  arrange(wanted);
+}
+
+function lead(place) {
+  changeView(new URLSearchParams(place));
+  byId("review").scrollIntoView();
+  current?.element.focus({ preventScroll: true });
+}
+
+function onClick(event) {
+  tabbed = false;
+  const link = event.target.closest("a[href^='#']");
+  const lane = event.target.closest("svg[data-class]");
+  if (link) {
+    event.preventDefault();
+    lead(link.hash.slice(1));
+  } else if (lane) {
+    const { left, width } = lane.getBoundingClientRect();
+    const { row, name } = lane.closest(".row").dataset;
+    const [column, reach] = [event.clientX - left, TAP_PIXELS].map((x) => Math.round((x / width) * data.columns));
+    lead({ row, column, reach, class: lane.dataset.class, order: "time", at: `part of ${name}` });
+  }
 }
 
 // Another label.
@@ -178,17 +270,16 @@ function move(steps) {
 const spelling = (label) => label.normalize().toLowerCase().replace(/\s/g, "");
 
 function askForLabel(card, thenMove) {
-  const known = [...new Set([...classes, ...cards.flatMap((one) => one.judgement?.label || [])])];
+  const known = [...new Set([...classes, ...cards.flatMap((one) => one.judgement.label || [])])];
   const choose = (typed) => {
     byId("relabel").close();
     // "Dog " must not become a class beside "dog".
     const label = known.find((one) => spelling(one) === spelling(typed)) ?? typed.trim();
     if (!label) return;
     const isBackground = background.map(spelling).includes(spelling(label));
-    if (label === card.row.detected) judge(card, "right");
-    else if (isBackground && !classes.includes(label)) judge(card, "wrong");
-    else judge(card, "relabelled", label);
-    if (thenMove) move(1);
+    if (label === card.row.detected) judge(card, "right", "", thenMove);
+    else if (isBackground && !classes.includes(label)) judge(card, "wrong", "", thenMove);
+    else judge(card, "relabelled", label, thenMove);
   };
   const buttonFor = (label) =>
     Object.assign(document.createElement("button"), {
@@ -197,56 +288,64 @@ function askForLabel(card, thenMove) {
       onclick: () => choose(label),
     });
   byId("known").replaceChildren(...known.filter((one) => one !== card.row.detected).map(buttonFor));
-  byId("label").value = "";
+  byId("label").value = card.judgement.label;
   byId("label").form.onsubmit = (event) => {
     event.preventDefault();
     choose(byId("label").value);
   };
   byId("relabel").showModal();
+  byId("label").select();
 }
 
 // Keys.
 
-const judging = (verdict) => () => {
-  judge(current, verdict);
-  move(1);
-};
+const move = (steps) => () => goTo(shown[shown.indexOf(current) + steps]);
 const KEYS = {
   " ": () => togglePlay(current),
-  r: judging("right"),
-  w: judging("wrong"),
-  u: judging("unsure"),
+  r: () => judge(current, "right", "", true),
+  w: () => judge(current, "wrong", "", true),
+  u: () => judge(current, "unsure", "", true),
   l: () => askForLabel(current, true),
-  backspace: () => judge(current, null),
-  arrowleft: () => move(-1),
-  arrowright: () => move(1),
+  backspace: undo,
+  arrowleft: move(-1),
+  arrowright: move(1),
 };
+let tabbed = false; // then Space belongs to the control that has the focus
 
 function onKey(event) {
   const action = KEYS[event.key.toLowerCase()];
-  const pressesControl = event.key === " " && event.target.matches("#save, summary, input");
-  const elsewhere = byId("relabel").open || event.target.matches("select") || pressesControl;
-  if (!action || !current || elsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
+  tabbed ||= event.key === "Tab";
+  const pressesControl = tabbed && event.key === " " && event.target.matches("button, summary, input, select");
+  if (!action || byId("relabel").open || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   if (event.repeat && !event.key.startsWith("Arrow")) return; // a held key judges nothing unheard
-  reveal(current);
-  action();
+  if (action === undo) return undo();
+  if (!current) return;
+  // Out of sight, the first key only shows which card the next one will act on.
+  const wasOnScreen = isOnScreen(current);
+  reveal(wasOnScreen ? current : (shown.find(isOnScreen) ?? current));
+  if (wasOnScreen || event.key === " ") action();
 }
 
 cards.forEach(build);
 loadVerdicts();
 arrange();
-for (const id of ["order", "class", "kind"]) {
-  byId(id).onchange = () => {
-    arrange();
-    // After a click, the keys go back to the cards. Someone who tabbed here keeps the menu.
-    if (byId(id).dataset.clicked && current) reveal(current);
+for (const menu of MENUS.map(byId)) {
+  menu.onchange = () => {
+    view.set(menu.id, menu.value);
+    changeView(view);
+    if (!tabbed) byId("review").scrollIntoView();
   };
-  byId(id).onpointerdown = () => (byId(id).dataset.clicked = "yes");
-  byId(id).onblur = () => delete byId(id).dataset.clicked;
 }
+byId("place").onclick = () => lead({});
+byId("undo").onclick = undo;
 byId("save").onclick = save;
 byId("cancel").onclick = () => byId("relabel").close();
 audio.onended = stopPlaying;
+addEventListener("click", onClick);
 addEventListener("keydown", onKey);
-addEventListener("storage", loadVerdicts);
+for (const event of ["popstate", "pageshow"]) addEventListener(event, () => arrange(current));
+addEventListener("storage", () => {
+  loadVerdicts();
+  showProgress();
+});

@@ -18,7 +18,7 @@ from earmark.runner.arguments import as_arguments, parse_overrides
 from earmark.runner.job_server import fork_scripts
 from earmark.runner.lock import exclusive_run
 from earmark.runner.progress import JobProgress
-from earmark.study.config import anchored, load_study
+from earmark.study.config import Study, anchored, load_study
 from earmark.study.layout import DEMO, WORKFLOW, default_config
 
 # With any of these Snakemake answers a question, so its own output is what the user wants.
@@ -43,7 +43,8 @@ def launch(arguments: Sequence[str]) -> None:
         return
     parser, options = _parse(["--nocolor", *_with_slurm_profile(arguments)])
     folder = Path(options.directory or "")
-    results = folder / "results" / _study_name(options, folder)
+    study = _study(options, folder)
+    results = folder / "results" / study.name
 
     only_reports = options.report and not options.report_after_run
     if only_reports or any(getattr(options, query, None) for query in _QUERIES):
@@ -54,7 +55,7 @@ def launch(arguments: Sequence[str]) -> None:
     else:
         _run_jobs(options, parser, folder, first_run=not results.exists())
         if not (options.until or options.omit_from):
-            _conclude(results, options.targets)
+            _conclude(results, study, options.targets)
 
 
 def _with_slurm_profile(arguments: Sequence[str]) -> list[str]:
@@ -109,7 +110,7 @@ def _run_jobs(options: Namespace, parser: Any, folder: Path, first_run: bool) ->
             raise EarmarkError(_STOPPED if verbose else progress.failure())
 
 
-def _study_name(options: Namespace, folder: Path) -> str:
+def _study(options: Namespace, folder: Path) -> Study:
     """Reading the config here also reports its errors before Snakemake trips over them."""
     files = [Path(file) for file in options.configfile or []] or [default_config(folder)]
     if files[0] is DEMO:
@@ -117,12 +118,14 @@ def _study_name(options: Namespace, folder: Path) -> str:
     # Made absolute here, since the Snakefile is read inside --directory.
     overrides = anchored(parse_overrides(options.config or []), Path())
     options.config = as_arguments(overrides)
-    return load_study(files, overrides).name
+    return load_study(files, overrides)
 
 
-def _conclude(results: Path, targets: Sequence[str]) -> None:
-    if set(targets) <= {"all"} and (results / "headlines.txt").exists():
-        sys.stdout.write((results / "headlines.txt").read_text())
+def _conclude(results: Path, study: Study, targets: Sequence[str]) -> None:
+    if set(targets) <= {"all"}:
+        targets = list(study.surveys)
+        if study.experiments and (results / "headlines.txt").exists():
+            sys.stdout.write((results / "headlines.txt").read_text())
     for target in targets:
         if (summary := results / target / "summary.md").is_file():
             sys.stdout.write(f"{summary.read_text('utf-8')}\nResults: {summary.parent}\n")

@@ -48,7 +48,7 @@ class JobProgress(logging.Filter):
                 self._job_errors += self._logged_errors(job["log"])
         elif details.get("exception") == "MissingRuleException":
             self._other_errors += [
-                f"'{target}' is no experiment or target. Check its name in the config."
+                f"'{target}' is no experiment, survey or target. Check its name in the config."
                 for target in self._targets
                 if target in record.getMessage().split()
             ] or [record.getMessage().strip()]

@@ -41,6 +41,13 @@ def _condition(text: str) -> str:
         raise ValueError(str(error)) from None
 
 
+def _pattern(text: str) -> str:
+    try:
+        return re.compile(text).pattern
+    except re.PatternError as error:
+        raise ValueError(f"it is no regular expression ({error}). Correct it") from None
+
+
 def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -125,6 +132,14 @@ class Experiment(Strict):
         return {} if value is None else value
 
 
+class Survey(Strict):
+    recordings: str
+    model: str
+    sites: Annotated[str, AfterValidator(_pattern)] | None = None
+    threshold: Annotated[float, Interval(ge=0, le=1)] | None = None
+    verdicts: str | None = None
+
+
 class Augmentation(Strict):
     noises: Names = []
     copies: Annotated[int, Interval(ge=1, le=100)] = COPIES
@@ -142,14 +157,21 @@ class Study(Strict):
     data_dir: str = "data"
     downloads: str | None = None
     published: str | None = None
-    corpora: dict[Name, Annotated[Corpus, BeforeValidator(_path_shorthand)]]
+    corpora: dict[Name, Annotated[Corpus, BeforeValidator(_path_shorthand)]] = {}
     noises: dict[SourceName, Annotated[Noise, BeforeValidator(_path_shorthand)]] = {}
     rooms: dict[SourceName, Annotated[Room, BeforeValidator(_path_shorthand)]] = {}
     augmentation: Augmentation = Augmentation()
     front_end: FrontEnd = FrontEnd()
     dcf: Costs = Costs()
     systems: dict[Name, dict[str, Any]] = {}
-    experiments: Annotated[dict[Name, Experiment], MinLen(1)]
+    experiments: dict[Name, Experiment] = {}
+    surveys: dict[Name, Survey] = {}
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not (self.experiments or self.surveys):
+            raise ValueError("experiments: this key is required, or else surveys. Add one")
+        return self
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
@@ -182,15 +204,19 @@ def anchored(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for section in ("corpora", "noises", "rooms"):
         if isinstance(result.get(section), Mapping):
             sources = result[section].items()
-            result[section] = {name: _anchored_source(source, folder) for name, source in sources}
+            result[section] = {
+                name: _anchored_keys(_path_shorthand(source), ("path", "root"), folder)
+                for name, source in sources
+            }
+    if isinstance(result.get("surveys"), Mapping):
+        result["surveys"] = {
+            name: _anchored_keys(survey, ("recordings", "model", "verdicts"), folder)
+            for name, survey in result["surveys"].items()
+        }
     return result
 
 
-def _anchored_source(source: Any, folder: Path) -> Any:
-    source = _path_shorthand(source)
-    if not isinstance(source, Mapping):
-        return source
-    return {
-        key: _absolute(value, folder) if key in ("path", "root") else value
-        for key, value in source.items()
-    }
+def _anchored_keys(entry: Any, keys: Sequence[str], folder: Path) -> Any:
+    if not isinstance(entry, Mapping):
+        return entry
+    return {key: _absolute(value, folder) if key in keys else value for key, value in entry.items()}

@@ -27,6 +27,7 @@ _SETTLED_SECONDS = 2
 
 _REFERENCE = re.compile(r"(\w+(?:\.\w+)*):\w+")
 
+_PAGE_PARTS = (".html.j2", ".css", ".js")
 _SOURCE_ROOT = Path(__file__).parents[2]
 _is_file = cache(Path.is_file)
 
@@ -79,7 +80,8 @@ def code_digest(script: Path, *modules: str) -> str:
         return [(module, file)] if _is_file(file) else []
 
     files = _reached([script.stem, *modules], own_files)
-    templates = filter(_is_file, (file.with_suffix(".html.j2") for file in files.values()))
+    beside = (file.with_suffix(ending) for file in files.values() for ending in _PAGE_PARTS)
+    templates = filter(_is_file, beside)
     hashes = (_scan(file, name)[0] for name, file in files.items())
     return digest(sorted([*hashes, *map(file_sha256, templates)]))
 

@@ -39,6 +39,9 @@ class Layout:
         self.detections = f"{work}/detections/{TRAINING}/{{test}}{{scenes}}.csv"
         self.examples = f"{work}/examples/{{corpus}}.json"
         self.diagnosis = f"{work}/diagnoses/{{experiment}}.json"
+        self.batches = f"{work}/surveys/{{survey}}/batches.json"
+        self.candidates = f"{work}/surveys/{{survey}}/{{batch}}.jsonl"
+        self.cards = f"{work}/surveys/{{survey}}/cards.json"
 
         self.listen = f"{root}/listen/{{corpus}}/{{condition}}"
         self.deployed = f"{root}/deploy/{{corpus}}/{{system}}.earmark"
@@ -52,6 +55,9 @@ class Layout:
 
     def of_experiment(self, name: str) -> str:
         return f"{self.root}/{{experiment}}/{name}"
+
+    def of_survey(self, name: str) -> str:
+        return f"{self.root}/{{survey}}/{name}"
 
     def result_tables(self) -> dict[str, str]:
         return {name: self.of_experiment(f"{name}.csv") for name in RESULT_TABLES}

@@ -16,7 +16,7 @@ from earmark.study.catalogue import Catalogue
 from earmark.study.config import Detection, load_study
 from earmark.study.designing import design
 from earmark.study.inventory import Inventory
-from earmark.study.layout import RESERVED_NAMES, version_in
+from earmark.study.layout import RESERVED_NAMES, Layout, version_in
 
 LARGE_CORPUS_CLIPS = 3000  # above this, each fold's classifier trains in a job of its own
 
@@ -33,6 +33,8 @@ class Plan:
         self.inventory = Inventory(study)
         with _within(str(files[-1])):
             self.designs = {name: self._design(name) for name in study.experiments}
+            for name in study.surveys.keys() & {*RESERVED_NAMES, *study.experiments}:
+                raise EarmarkError(f"surveys.{name}: this name is in use. Choose another.")
         self.splits = {one.split.name: one.split for one in study.experiments.values()}
         self.scenes = {
             self.scenes_of(name): self.others_per_hour(name) * one.in_scenes
@@ -122,11 +124,19 @@ class Plan:
             ],
         }
 
+    def deploy_target(self, model: str) -> str | None:
+        """The target that a survey's model is, if this study builds it."""
+        pattern, path = Layout(self.study.name).deployed, Path(model)
+        target = pattern.format(corpus=path.parent.name, system=path.stem)
+        homes = (Path.cwd(), *(file.parent.resolve() for file in self.files))
+        is_own = path.parent.name in self.study.corpora and path in (one / target for one in homes)
+        return target if is_own else None
+
     def resolved(self) -> dict[str, Any]:
         """The config with every default filled in, and every system spelled out."""
         used = sorted({cell.system for one in self.designs.values() for cell in one.cells})
         systems = {name: asdict(self.systems[name]) for name in used}
-        return self.study.model_dump(mode="json") | {"systems": systems}
+        return self.study.model_dump(mode="json", exclude={"surveys"}) | {"systems": systems}
 
     def _design(self, name: str) -> Design:
         with _within(f"experiments.{name}"):

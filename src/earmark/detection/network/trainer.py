@@ -11,7 +11,7 @@ from earmark.arrays import Array
 from earmark.detection.finder import Check, Progress
 from earmark.detection.network import verifier
 from earmark.detection.network.architecture import initial_weights
-from earmark.detection.network.batches import Batches, Example, example_of
+from earmark.detection.network.crops import Batches, Example, example_of
 from earmark.detection.network.fitting import fit
 from earmark.detection.network.labelling import LabelledScene, ProposalLabeller
 from earmark.detection.network.proposals import FrameNetwork

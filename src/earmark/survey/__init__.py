@@ -1,0 +1,1 @@
+"""Surveys: many recordings searched in batches, and counted by site and day."""
