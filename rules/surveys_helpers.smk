@@ -27,7 +27,8 @@ def batches_of(name):
             with stopping_on_bad_input():
                 recordings = list_recordings(Path(survey.recordings))
                 sites_of(recordings, Path(survey.recordings), survey.sites)  # fails before the search
-            batches = batches.of(recordings)
+            file_of = lambda batch: Path(layout.candidates.format(survey=name, batch=batch))
+            batches = batches.without_gone(file_of).of(recordings)
         planned_batches[name] = batches
     return planned_batches[name]
 

@@ -8,5 +8,4 @@ from earmark.survey.candidates import search_batch
 
 with job(snakemake) as (settings, output):
     members = Batches.load(Path(settings.batches)).members[snakemake.wildcards.batch]
-    paths = [one.path for one in members]
-    search_batch(Model.load(settings.model_file), Path(settings.folder), paths, output.candidates)
+    search_batch(Model.load(settings.model_file), Path(settings.folder), members, output.candidates)

@@ -200,3 +200,19 @@ def test_keys_undo_a_mistake_and_judge_only_what_is_seen(season_page, visit):
     expect(page.locator("#done")).to_be_in_viewport()
     press("Backspace")
     expect(page.locator("article.current")).to_have_count(1)
+
+
+def test_a_double_click_judges_once_and_a_deck_resumes_where_it_was_left(season_page, visit):
+    page = visit(season_page)
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.select_option("#deck", "sample")
+    for _ in range(5):
+        page.keyboard.press("r")
+    page.select_option("#deck", "")
+    page.select_option("#kind", "open")
+    page.get_by_role("button", name="Wrong").first.dblclick()
+    expect(page.locator("#progress")).to_have_text("1 of 8 judged: 1 wrong; 5 more in the sample")
+    page.select_option("#kind", "")
+    page.select_option("#deck", "sample")
+    page.keyboard.press("w")
+    assert pressed(page) == ["Right"] * 5 + ["Wrong"]

@@ -1,9 +1,11 @@
 """A survey as people run it: against `detect`, and again after each kind of change."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import made
@@ -61,7 +63,7 @@ def searched(folder):
         for one in folder.glob("results/**/*.jsonl")
         if before.get(one) != one.stat().st_mtime_ns
     )
-    return sum(len(file.read_text().splitlines()) for file in new)
+    return sum(len(file.read_text().splitlines()) - 1 for file in new)
 
 
 def assert_as_detect(folder, *options):
@@ -138,7 +140,10 @@ def test_only_new_recordings_and_a_new_model_are_searched(folder, corpus):
     (folder / "moved").rename(folder / "season")
     configure(folder)
     earmark.train(corpus, folder / "model.earmark", method="sep")
-    assert searched(folder) >= 6
+    away = (home := folder / "season/south/card1/20270101_220000.mp3").rename(folder / "away")
+    assert searched(folder) >= 5
+    away.rename(home)
+    assert searched(folder) == 1
     assert_as_detect(folder)
 
 
@@ -166,12 +171,21 @@ def test_precision_comes_from_the_random_sample_alone(folder, corpus, visit):
     verdicts = made.saved_verdicts(page, folder / "verdicts.csv")
 
     configure(folder, verdicts="verdicts.csv")
-    assert "from 4 of its random sample's 4 cards" in made.earmark("run", cwd=folder).stdout
+    assert "from the first 4 of 4 cards" in made.earmark("run", cwd=folder).stdout
     figures = {row["label"]: list(row.values())[6:] for row in table(folder, "counts")}
     expected = [2 / 3, *binomtest(2, 3).proportion_ci()]
     assert list(map(float, figures["whistle"])) == pytest.approx(expected, abs=1e-4)
     assert figures["hum"] == figures["knock"] == ["", "", ""]
     assert earmark.train([corpus, verdicts], method="sep").notes["clips"] == 34
+
+    # Cards that come before them in the random order leave only the first verdicts a fair draw.
+    for day in range(10, 30):
+        made.write(folder / f"season/west/202701{day}_220000.wav", night(day))
+    (folder / "season/=north").rename(folder / "season/north")
+    said = made.earmark("run", cwd=folder).stdout
+    assert re.search("whistle: .*, from the first [01] of 44 cards.* Judge the 40 without", said)
+    shutil.rmtree(folder / "season/west")
+    (folder / "season/north").rename(folder / "season/=north")
 
     # Another browser shows them too, and those whose cards have gone are saved again.
     (folder / "season/south/card1/20270101_220000.mp3").unlink()
@@ -204,6 +218,12 @@ def test_bad_settings_stop_the_run_before_any_search(folder, change, problem):
     configure(folder, **change)
     assert problem in made.earmark("run", cwd=folder, ok=False).stderr
     assert not list(folder.glob("results/**/*.jsonl"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there may a name be no text")
+def test_a_site_whose_name_is_no_text_is_counted(folder):
+    (folder / "season/south").rename(folder / "season" / os.fsdecode(b"caf\xe9"))
+    assert "7 events" in made.earmark("run", cwd=folder).stdout
 
 
 def test_a_pattern_must_be_one(folder):

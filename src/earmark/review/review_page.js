@@ -53,7 +53,7 @@ function judge(card, verdict, label, thenMove = false) {
   undoable.push([card, card.judgement]);
   record(card, { verdict, label });
   if (view.get("kind") === "open") arrange(next);
-  showProgress();
+  showProgress(!next);
   if (thenMove && next) goTo(next);
   else if (thenMove) byId("done").scrollIntoView({ block: "nearest" });
 }
@@ -135,9 +135,10 @@ function build(card) {
   card.part(".where").textContent = card.time ? `${card.at} into ${card.recording}` : card.recording;
   card.part(".player").onclick = () => togglePlay(card);
   card.element.addEventListener("focusin", () => select(card));
-  card.element.addEventListener("click", () => select(card)); // Safari does not focus buttons
+  card.element.addEventListener("click", () => select(card), true); // Safari does not focus buttons
   for (const button of card.part(".verdicts").children) {
-    button.onclick = () => {
+    button.onclick = (event) => {
+      if (event.detail > 1) return; // by the second click, another card may lie there
       if (button.value === "relabelled") askForLabel(card, false);
       else judge(card, card.judgement.verdict === button.value ? "" : button.value);
     };
@@ -152,13 +153,15 @@ function showVerdict(card) {
   relabelled.title = relabelled.textContent = card.judgement.label || "Label…";
 }
 
-function showProgress() {
+function showProgress(atLastCard = false) {
   const deck = DECKS[byId("deck").value];
   const verdicts = deck.filter(isJudged).map((card) => card.judgement.verdict);
   const tally = ["right", "wrong", "relabelled", "unsure"]
     .map((verdict) => [verdicts.filter((one) => one === verdict).length, verdict])
     .flatMap(([count, verdict]) => (count ? `${count} ${verdict}` : []));
-  const detail = tally.length ? `: ${tally.join(", ")}` : "";
+  const apart = cards.filter(isJudged).length - verdicts.length;
+  const where = deck === DECKS.sample ? "outside the sample" : "in the sample";
+  const detail = (tally.length ? `: ${tally.join(", ")}` : "") + (apart ? `; ${apart} more ${where}` : "");
   byId("progress").textContent = `${verdicts.length} of ${deck.length} judged${detail}`;
   byId("save").disabled = !cards.some(isJudged);
   byId("undo").disabled = !undoable.length;
@@ -166,7 +169,7 @@ function showProgress() {
   const chosen = deck.filter(isChosen);
   const open = chosen.filter((card) => !isJudged(card)).length;
   byId("none").hidden = chosen.length > 0;
-  byId("done").hidden = !chosen.length || (open > 0 && !(shown.length && isJudged(shown.at(-1))));
+  byId("done").hidden = !chosen.length || (open > 0 && !atLastCard);
   byId("done").textContent = open
     ? `That was the last card. ${open} before it ${open === 1 ? "has" : "have"} no verdict.`
     : "Done: each of these cards has a verdict. Now save the verdicts.";
@@ -246,8 +249,12 @@ function changeView(changed, wanted) {
 
 function lead(place) {
   changeView(new URLSearchParams(place));
+  showCards();
+}
+
+function showCards() {
   byId("review").scrollIntoView();
-  current?.element.focus({ preventScroll: true });
+  if (current) reveal(current);
 }
 
 function onClick(event) {
@@ -323,7 +330,7 @@ function onKey(event) {
   if (!current) return;
   // Out of sight, the first key only shows which card the next one will act on.
   const wasOnScreen = isOnScreen(current);
-  reveal(wasOnScreen ? current : (shown.find(isOnScreen) ?? current));
+  reveal(wasOnScreen ? current : (shown.find((card) => !isJudged(card) && isOnScreen(card)) ?? current));
   if (wasOnScreen || event.key === " ") action();
 }
 
@@ -334,7 +341,7 @@ for (const menu of MENUS.map(byId)) {
   menu.onchange = () => {
     view.set(menu.id, menu.value);
     changeView(view);
-    if (!tabbed) byId("review").scrollIntoView();
+    if (!tabbed) showCards();
   };
 }
 byId("place").onclick = () => lead({});

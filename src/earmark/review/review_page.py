@@ -9,8 +9,10 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import jinja2
 
@@ -125,8 +127,8 @@ class ReviewPage:
                 if (excerpt := excerpts.of(card))
             }
             page = Page(path, path.stem, self._model_name, complete)
-            with atomic(path) as partial:
-                page.write(partial, review, self._search, shown)
+            with atomic(path) as unfinished:
+                page.write(unfinished, review, self._search, shown)
         except OSError as error:
             raise EarmarkError(f"{path}: it was not saved ({error.strerror}). Make room.") from None
 
@@ -149,6 +151,7 @@ class Page(NamedTuple):
             undefined=jinja2.StrictUndefined,
         )
         environment.filters |= {"duration": activity.duration_text, "quoted": shlex.quote}
+        environment.filters["query"] = partial(urlencode, errors="replace")
         model, recordings, folder = search.model, review.recordings, _shared_folder(review)
         totals: Counter[str] = Counter()
         for recording in recordings:
@@ -209,7 +212,7 @@ class Page(NamedTuple):
                 "picture": own.picture,
                 "sound": own.sound,
                 "place": {
-                    "site": recording.site,
+                    "site": recording.site.encode(errors="replace").decode(),
                     "day": card.time.date().isoformat() if card.time else "",
                     "hour": hours.bar_of(card),
                     "recording": recording.number,
@@ -239,6 +242,6 @@ def _saved_beside(page: Path, excerpt: Excerpt, rate: int) -> Path:
     write_audio(content, excerpt.signal, rate=rate)
     name = hashlib.sha256(content.getvalue()).hexdigest()[:16]
     file = page.resolve().with_name(f"{page.stem}-audio") / f"{name}.wav"
-    with atomic(file) as partial:
-        partial.write_bytes(content.getvalue())
+    with atomic(file) as unfinished:
+        unfinished.write_bytes(content.getvalue())
     return file

@@ -1,14 +1,17 @@
 """Which recordings each job of a survey searches.
 
-Batches are remembered, and never change. Recordings that are in none make new ones, so that no
+Batches are remembered, and never grow. Recordings that are in none make new ones, so that no
 recording is searched twice, however it is named and whatever arrives beside it.
+
+A batch's file begins with a line that lists the places of those members that had gone or changed
+when it was searched. One line follows for each member.
 """
 
 import json
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +32,14 @@ class Listed(NamedTuple):
     path: str  # within the survey's folder
     size: int
     modified: int  # nanoseconds; 0 if it cannot be read
+
+
+_NOBODY = Listed("", 0, 0)
+
+
+def gone_from(folder: Path, members: Sequence[Listed]) -> list[int]:
+    depth = len(folder.parts)
+    return [at for at, one in enumerate(members) if _listed(folder / one.path, depth) != one]
 
 
 def list_recordings(folder: Path) -> list[Listed]:
@@ -67,11 +78,20 @@ class Batches:
         with atomic(path) as partial:
             partial.write_text(json.dumps(vars(self)))
 
+    def without_gone(self, file_of: Callable[[str], Path]) -> Batches:
+        """Such members count as new if they come back."""
+        members = {name: own.copy() for name, own in self.members.items()}
+        for name, own in members.items():
+            with suppress(FileNotFoundError), file_of(name).open() as lines:
+                for at in json.loads(lines.readline()):
+                    own[at] = _NOBODY
+        return Batches(members, self.present)
+
     def of(self, recordings: Sequence[Listed]) -> Batches:
         """With `recordings` as those present."""
         known = {one for own in self.members.values() for one in own}
         new = _divided([one for one in recordings if one not in known])
-        members = self.members | {digest(own): own for own in new}
+        members = self.members | {digest([own, len(self.members)]): own for own in new}
         places = {one: (name, at) for name, own in members.items() for at, one in enumerate(own)}
         return Batches(members, [places[one] for one in recordings])
 

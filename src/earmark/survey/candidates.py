@@ -18,18 +18,27 @@ from earmark.errors import EarmarkError
 from earmark.model.model import Model
 from earmark.parallel import keeping_workers
 from earmark.search import Began, Candidate, Ended, Finding, Search
+from earmark.survey.batches import Listed, gone_from
 
 _NO_SOUND = np.zeros(0, np.float32)
+
+_GONE = Ended(None, 0.0, 0.0, [])._asdict() | {
+    "problem": "it changed or went while the survey ran. Run it again.",
+    "candidates": [],
+}
 
 type Stored = dict[str, Any]  # of one recording
 
 
 @keeping_workers()
-def search_batch(model: Model, folder: Path, paths: Sequence[str], output: Path) -> None:
-    """Write a line of JSON for each recording."""
+def search_batch(model: Model, folder: Path, members: Sequence[Listed], output: Path) -> None:
+    """Write JSON, line by line."""
+    gone = gone_from(folder, members)
     with output.open("w") as lines:
-        for path in paths:
-            print(json.dumps(_searched(Search(model), folder / path)), file=lines)
+        print(json.dumps(gone), file=lines)
+        for at, one in enumerate(members):
+            found = _GONE if at in gone else _searched(Search(model), folder / one.path)
+            print(json.dumps(found), file=lines)
     if not folder.is_dir():  # or a disk that went away would be remembered as damage
         raise EarmarkError(f"{folder}: it has gone. Put it back, and run again.")
 
@@ -53,11 +62,11 @@ def _searched(search: Search, file: Path) -> Stored:
 
 
 def stored_in(files: Mapping[str, str], places: Sequence[tuple[str, int]]) -> Iterator[Stored]:
-    """One recording at a time. A place is a batch, and a line of its file."""
+    """One recording at a time. A place is a batch, and a position among its members."""
     offsets = {}
     for batch, file in files.items():
         with Path(file).open("rb") as lines:
-            offsets[batch] = list(accumulate(map(len, lines), initial=0))
+            offsets[batch] = list(accumulate(map(len, lines)))
     for batch, line in places:
         with Path(files[batch]).open("rb") as lines:
             lines.seek(offsets[batch][line])

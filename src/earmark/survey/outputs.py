@@ -10,7 +10,7 @@ from earmark.detection.finder import Event
 from earmark.messages import counted
 from earmark.model.model import Model
 from earmark.review.activity import HOUR, by_day
-from earmark.review.cards import Review
+from earmark.review.cards import Card, Review
 from earmark.review.review_page import Judged, Page
 from earmark.scoring.bootstrap import Interval
 from earmark.search import Finding, Search, naming_twins
@@ -55,11 +55,15 @@ class SurveyOutputs:
         review, search, listed = self._review, Search(self._model), self._batches.recordings
         shown = shown_cards(review.cards(), listed, self._model.hearing, page.path, card_cache)
         cells = {card: own.cells(card, search) for card, own in shown.items()}
-        judged = judged_by(given, cells, review.sample(), self._folder)
+        sample = [card for card in review.sample() if card in shown]
+        judged = judged_by(given, cells, sample)
         write_csv(files.recordings, list(self._recordings()))
         write_csv(files.counts, list(self._counts(judged.precision if verdicts else None)))
         page._replace(judged=judged).write(files.page, review, search, shown)
-        lines = [*self._summary(page.title), *(self._precision_lines(judged) if verdicts else ())]
+        lines = [
+            *self._summary(page.title),
+            *(_precision_lines(judged, sample) if verdicts else ()),
+        ]
         files.summary.write_text("\n".join([*lines, ""]), errors="backslashreplace")
 
     def _replay(self, candidates: Mapping[str, str], events: Path) -> None:
@@ -109,9 +113,10 @@ class SurveyOutputs:
 
     def _summary(self, name: str) -> Iterator[str]:
         recordings = self._review.recordings
+        hours = sum(one.usable_seconds for one in recordings) / HOUR
         yield (
             f"{name}: {counted(self._review.events_seen, 'event')} in "
-            f"{sum(one.usable_seconds for one in recordings) / HOUR:.2f} h of intact audio, from "
+            f"{hours:,.{2 if hours >= 1 else 4}f} h of intact audio, from "
             f"{counted(len(recordings), 'recording')} at {counted(len(set(self._sites)), 'site')}."
         )
         if undated := [one.name for one in recordings if not one.start]:
@@ -124,14 +129,17 @@ class SurveyOutputs:
             yield from (f"  {error}" for error in self._review.errors[:_MAX_NAMED])
         yield from self._twins[:_MAX_NAMED]
 
-    def _precision_lines(self, judged: Judged) -> Iterator[str]:
-        tallies, sample = sample_tallies(judged), self._review.sample()
-        for label in sorted({card.label for card in sample}):
-            done, drawn = tallies[label].total(), sum(card.label == label for card in sample)
-            figure = "unknown"
-            if label in judged.precision:
-                figure = "{:.0%} [{:.0%}, {:.0%}]".format(*judged.precision[label])
-            yield (
-                f"Precision of {label}: {figure}, from {done} of its random sample's {drawn} cards."
-                + " Judge the rest on the page, and save again." * (done < drawn)
-            )
+
+def _precision_lines(judged: Judged, sample: Sequence[Card]) -> Iterator[str]:
+    for label, tally in sorted(sample_tallies(judged, sample).items()):
+        drawn = [card for card in sample if card.label == label]
+        left = sum((card, True) not in judged.on_cards for card in drawn)
+        figure = "unknown"
+        if label in judged.precision:
+            figure = "{:.0%} [{:.0%}, {:.0%}]".format(*judged.precision[label])
+        yield (
+            f"Precision of {label}: {figure}, from the first {tally.total()} of {len(drawn)} cards "
+            "in its random sample."
+            + f" Judge the {left} without a verdict on the page, and save again."
+            * bool(left)
+        )
