@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs the demo study on a Slurm of its own, then locally, and compares the results. The cluster has
+# Runs the demo and a survey on a Slurm of its own, then locally, and compares them. The cluster has
 # two nodes of 4 CPUs and 8 GB, and the submitting host claims 64 CPUs. Arguments go to both runs.
 # The cluster lives in a private network namespace, and everything is removed afterwards, unless
 # KEEP names a folder for the two studies and their logs. A second run with that folder resumes.
 set -euo pipefail
-python=${PYTHON:-$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin/python}
+root=$(cd "$(dirname "$0")/../.." && pwd)
+python=${PYTHON:-$root/.venv/bin/python}
 system_config=/etc/slurm/slurm.conf # the executor plugin drops SLURM_CONF, so it must be here
 
 for program in slurmctld slurmd sbatch munged ip nsenter; do
@@ -69,6 +70,19 @@ inside slurmctld
 inside slurmd -N node1
 inside slurmd -N node2
 
+[ -d "$studies/season" ] || (cd "$root/tests" && "$python" -c '
+import sys, made, pathlib
+for day in range(12):
+    night = made.scene(90, [(at, made.sound("whistle", day + at)) for at in range(1, 89, 9 + day)])
+    made.write(pathlib.Path(sys.argv[1], f"site{day % 3}/202701{day + 10}_235930.wav"), night)
+' "$studies/season")
+for place in cluster local; do
+  sed /^published:/d "$root/config.yaml" - >"$studies/$place/config.yaml" <<CONFIG
+surveys:
+  survey: {recordings: ../season, model: "$root/tests/fixtures/format1-sep.earmark"}
+CONFIG
+done
+
 large_login_node='
 import snakemake.cli, earmark.cli
 snakemake.cli.available_cpu_count = lambda: 64
@@ -91,7 +105,9 @@ if grep -v JobState=COMPLETED "$studies/jobs.log"; then
 fi
 
 cd "$studies/local"
-for file in results/*/*/metrics.csv; do
+shopt -s nullglob
+files=(results/*/*/{metrics,events,recordings,counts}.csv)
+for file in "${files[@]:?there are no results to compare}"; do
   cmp "$file" "../cluster/$file"
   echo "Equal: $file"
 done
