@@ -14,6 +14,7 @@ from earmark.audio.stream import Recent, pieces_of
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
 from earmark.review.cards import Review
+from earmark.review.excerpts import PassingExcerpts
 from earmark.search import Began, Candidate, Ended, Search, Sound
 
 
@@ -61,14 +62,16 @@ def test_bouts_join_one_class_and_come_out_once_nothing_can_join_them():
 def test_a_card_has_the_streams_own_samples_however_late_its_event_is_found(
     tmp_path_factory, onset, delay
 ):
-    audio, review = made.noise(120.3), Review(tmp_path_factory.mktemp("cards"), SPEECH_BAND)
+    audio, review = made.noise(120.3), Review(["a"])
+    excerpts = PassingExcerpts(tmp_path_factory.mktemp("cards"), SPEECH_BAND)
     script = [min(onset + delay, 120.0), event(onset, onset + 1)]
     found = list(findings(script, audio, with_sound=True))
     for one in found:
-        review.add(one)
+        excerpts.add(one, review.add(one))
     (card,), first = review.events, max(0, onset * made.RATE - 8000)
-    assert card.sound_start == first / made.RATE
-    np.testing.assert_array_equal(np.load(card.sound), audio[first : onset * made.RATE + 24_000])
+    start, signal = excerpts.of(card)
+    assert start == first / made.RATE
+    np.testing.assert_array_equal(signal, audio[first : onset * made.RATE + 24_000])
     sound = np.concatenate([one.signal for one in found if isinstance(one, Sound)])
     np.testing.assert_array_equal(sound, audio)
 
