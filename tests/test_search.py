@@ -1,6 +1,6 @@
 """The stream of findings, from a finder that says what it is told to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import made
@@ -15,7 +15,7 @@ from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
 from earmark.review.cards import Review
 from earmark.review.excerpts import PassingExcerpts
-from earmark.search import Began, Candidate, Ended, Search, Sound
+from earmark.search import Began, Candidate, Ended, Opened, Search, Sound
 
 
 def event(onset, offset, label="a", score=0.6):
@@ -28,7 +28,7 @@ class Scripted:
 
     script: object
 
-    def search(self, classifier, blocks, cores):
+    def search(self, classifier, blocks, cores, glimpses):
         list(blocks)
         yield from self.script
 
@@ -56,6 +56,16 @@ def test_bouts_join_one_class_and_come_out_once_nothing_can_join_them():
     joined = (one for one in findings(script, made.noise(11), merge_gap=0.5) if type(one) is Event)
     assert [next(joined), next(joined)] == [event(0, 2, score=0.9), event(1, 2, "b")]
     assert list(script) == [event(9, 10)]
+
+
+def test_a_bout_is_opened_once_and_a_glimpse_yields_to_the_whole_event():
+    glimpses = [replace(event(0, end, score=0.9), is_glimpse=True) for end in (1, 2, 3)]
+    script = [*glimpses, event(0, 3.5), event(4, 5), 7.0, event(8, 9)]
+    found = list(findings(script, made.noise(11), merge_gap=1, early=True))
+    assert [one for one in found if isinstance(one, Opened | Event)] == [
+        *(Opened(glimpses[0]), event(0, 5)),
+        *(Opened(event(8, 9)), event(8, 9)),
+    ]
 
 
 @given(st.integers(0, 118), st.integers(0, 60))

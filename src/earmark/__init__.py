@@ -11,6 +11,7 @@ lazy from earmark.commands.predict import predict
 lazy from earmark.commands.run import run
 lazy from earmark.commands.threshold import threshold
 lazy from earmark.commands.train import train
+lazy from earmark.commands.watch import watch
 lazy from earmark.errors import EarmarkError
 lazy from earmark.model.model import Model
 lazy from earmark.study.loading import load_results
@@ -29,4 +30,5 @@ __all__ = [
     "run",
     "threshold",
     "train",
+    "watch",
 ]

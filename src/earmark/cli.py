@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 lazy from importlib.metadata import version
+lazy from importlib.util import find_spec
 
 import typer
 from typer import Argument, Option
@@ -19,6 +20,7 @@ from earmark.errors import EarmarkError, raise_all
 from earmark.messages import say
 lazy from earmark import parallel
 lazy from earmark.commands.predict import predictions
+lazy from earmark.commands.watch import named_sources, send_test
 lazy from earmark.runner.launch import launch
 lazy from earmark.storage.csv_files import as_csv
 
@@ -43,6 +45,8 @@ MergeGap = Annotated[
 ]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Least score, for every class.")]
 Rate = Annotated[int, Option(help="Sample rate of raw 16-bit PCM on stdin.")]
+
+_NEED_EVERYTHING = [[verb] for verb in ("run", "init", "check", "train", "evaluate", "adapt")]
 
 app = typer.Typer(
     help="Build sound-event detectors from small data, and test them in noise and reverberation.",
@@ -254,6 +258,56 @@ def detect(
 
 
 @app.command()
+def watch(
+    model: Model,
+    sources: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="NAME=SOURCE...",
+            help="rtsp://..., http://..., alsa:DEVICE, a pipe, - for stdin, or env:VARIABLE.",
+        ),
+    ] = None,
+    notify: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="An Apprise URL, or env:VARIABLE. Repeatable."),
+    ] = None,
+    test: Annotated[bool, Option("--test", help="Send a test notification, and exit.")] = False,
+    clips: Annotated[str | None, Option(help="Save each alert's sound in this folder.")] = None,
+    clips_limit: Annotated[
+        float, Option(metavar="MB", help="Beyond this, the oldest clips are removed.")
+    ] = 500,
+    threshold: Threshold = None,
+    merge_gap: Annotated[float, Option(min=0, help="Seconds of quiet that end a bout.")] = 10,
+    rate: Annotated[int, Option(help="Sample rate of raw 16-bit PCM in pipes.")] = 16_000,
+    channels: Annotated[int, Option(help="Channels of raw PCM in pipes.")] = 1,
+) -> None:
+    """Listen to live sources, and alert once as each bout begins. Prints a JSON object a line."""
+    if test:
+        for service in send_test(model, notify or []):
+            say(f"Sent a test to {service}.")
+        return
+    stop = Stop()
+    with stop.on_signals():
+        notices = earmark.watch(
+            model,
+            named_sources(sources or []),
+            notify=notify or [],
+            clips=clips,
+            clips_limit=clips_limit,
+            threshold=threshold,
+            merge_gap=merge_gap,
+            rate=rate,
+            channels=channels,
+            stop=stop,
+        )
+        with closing(notices):
+            try:
+                printing.print_notices(notices, carry_on=bool(notify or clips))
+            except BrokenPipeError:
+                _reader_left()
+
+
+@app.command()
 def evaluate(
     model: Annotated[str, Argument(help="A model, or a CSV of any detector's events.")],
     corpus: Corpus,
@@ -357,14 +411,21 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Or each Python that we start would take a signal.py in this folder for its own.
     os.environ["PYTHONSAFEPATH"] = "1"
-    if sys.argv[1:2] in (["predict"], ["detect"], ["evaluate"], ["threshold"]):
+    if sys.argv[1:2] in (["predict"], ["detect"], ["evaluate"], ["threshold"], ["watch"]):
         os.environ.update(parallel.ONE_THREAD)  # they use no more, and workers then start sooner
     # Unwinding ends the workers and removes scratch files.
     for stopping in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(stopping) == signal.SIG_DFL:  # not under nohup
             signal.signal(stopping, lambda number, _: sys.exit(128 + number))
     try:
+        if sys.argv[1:2] in _NEED_EVERYTHING and not find_spec("snakemake"):
+            raise ModuleNotFoundError(name="snakemake")  # now, and not after minutes of work
         app(prog_name="earmark")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"earmark: this needs {error.name}, which is not installed. The light install is for "
+            "predict, detect and watch. For the rest, run `pip install .` without --no-deps."
+        )
     except EarmarkError as error:
         sys.exit(f"earmark: {error}")
     except OSError as error:

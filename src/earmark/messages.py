@@ -1,8 +1,10 @@
 """Messages and progress, which go to stderr so that stdout holds only data."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 lazy from rich import progress
@@ -13,6 +15,12 @@ _SECONDS_BETWEEN_LINES = 10
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    """For work that must go on even if its log's disk is full. Threads' lines stay whole."""
+    with suppress(OSError):
+        os.write(2, f"earmark: {message}\n".encode(errors="replace"))
 
 
 class ProgressBar:

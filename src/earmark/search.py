@@ -18,6 +18,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clock import Clock, LiveClock, recorder_stamp
 from earmark.audio.reader import Dropout, RecordingReader
+from earmark.audio.recording import Recording
 from earmark.audio.sources import Source, Sources, cores_for
 from earmark.audio.stopping import Stop
 from earmark.audio.stream import regroup
@@ -46,6 +47,12 @@ class Candidate(NamedTuple):
     margin: float  # over its class's threshold; a near miss's is negative
 
 
+class Opened(NamedTuple):
+    """A bout's first event, or a glimpse of it. The whole bout follows as an `Event`."""
+
+    event: Event
+
+
 class Sound(NamedTuple):
     """The recording's next second as heard, once the search has reached it."""
 
@@ -59,7 +66,7 @@ class Ended(NamedTuple):
     dropouts: list[Dropout]
 
 
-type Finding = Began | Candidate | Event | Sound | Ended | EarmarkError
+type Finding = Began | Candidate | Opened | Event | Sound | Ended | EarmarkError
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,7 @@ class Search:
     start: datetime | None = None  # in place of the recorder's stamp or the live clock
     needs_clock: bool = False  # then a recording without a start is a problem
     with_sound: bool = False
+    early: bool = False  # with a merge gap, each bout is `Opened` while it still sounds
 
     def findings(self, sources: Sources, stop: Stop | None = None) -> Generator[Finding]:
         """`stop` ends a live stream as its end would. In files, what it leaves out is a problem."""
@@ -78,6 +86,16 @@ class Search:
             yield replace(one, searched_before=searched) if isinstance(one, Event) else one
             if isinstance(one, Ended):
                 searched += one.seconds
+
+    def of_recording(self, name: str, recording: Recording) -> Iterator[Finding]:
+        """For a caller that opens its own streams and keeps their time. It uses one core."""
+        reader = RecordingReader(name, recording, self.channel, hearing=self.model.hearing)
+        began = Began(name, name, None, None)
+        return self._found(began, Clock(None), reader, reader.until_stall, ONE_CORE)
+
+    def warm_up(self) -> None:
+        """Compile and load now, so that a live stream's first event is not late."""
+        self.model.probabilities([self.model.features(np.ones(SAMPLE_RATE, np.float32))])
 
     def _of_sources(self, sources: Sources, stop: Stop) -> Iterator[Finding]:
         with cores_for(sources) as (cores, batch):
@@ -95,13 +113,13 @@ class Search:
                     yield from found or self._streamed(source, cores, stop)
 
     def _streamed(self, source: Source, cores: Cores, stop: Stop) -> Iterator[Finding]:
-        if source.live:  # compile and load now, so that the first event is not late
-            self.model.probabilities([self.model.features(np.ones(SAMPLE_RATE, np.float32))])
+        if source.live:
+            self.warm_up()
         for one in source.read(self.model.hearing, self.channel, stop):
             yield from (
                 [one]
                 if isinstance(one, EarmarkError)
-                else self._found(source, one, one.until_stall, cores)
+                else self._found(*self._beginning(source, one), one, one.until_stall, cores)
             )
 
     def _if_short(self, source: Source | EarmarkError) -> list[Finding] | None:
@@ -114,30 +132,29 @@ class Search:
             blocks = list(islice(regroup(one, _SHORT_SAMPLES), 1))
             if sum(map(len, blocks)) == _SHORT_SAMPLES:
                 return None
-            found += self._found(source, one, blocks.copy, ONE_CORE)
+            found += self._found(*self._beginning(source, one), one, blocks.copy, ONE_CORE)
         return found
 
     def _found(
         self,
-        source: Source,
+        began: Began,
+        clock: Clock,
         reader: RecordingReader,
         blocks: Callable[[], Iterable[Signal]],
         cores: Cores,
     ) -> Iterator[Finding]:
         """`blocks` gives the audio up to its end or a stall, which then ends every event too."""
-        clock = self._clock(source, reader)
-        yield Began(source.name, source.title, source.file, clock.start)
-
+        yield began
         hearing, origin = self.model.hearing, 0.0
         unsent, slowdown = _Unsent(hearing.slowdown), hearing.slowdown
 
         def placed(event: Event) -> Event:
-            return replace(event, path=source.name, time=clock.at(event.onset), hearing=hearing)
+            return replace(event, path=began.name, time=clock.at(event.onset), hearing=hearing)
 
         while True:
             bouts = _Bouts(self.merge_gap)
             audio = clock.tap(unsent.tap(blocks()) if self.with_sound else blocks())
-            for one in self.model.finder.search(self.model, audio, cores):
+            for one in self.model.finder.search(self.model, audio, cores, self.early):
                 if not isinstance(one, Event):
                     yield from unsent.until(watermark := origin + one / slowdown)
                     yield from map(placed, bouts.ended_before(watermark))
@@ -147,7 +164,10 @@ class Search:
                 yield from unsent.until(one.offset)
                 yield Candidate(placed(one), margin := one.score - self.model.threshold(one.label))
                 if margin >= 0:
+                    opens = bouts.would_open(one)
                     yield from map(placed, bouts.add(one))
+                    if opens and self.early:
+                        yield Opened(placed(one))
             yield from map(placed, bouts.ended_before(np.inf))
             if not reader.stalled:
                 break
@@ -156,12 +176,17 @@ class Search:
         yield Ended(clock.start, reader.seconds, reader.usable_seconds, reader.dropouts)
         if self.needs_clock and reader.seconds and not clock.start:
             remedy = "so its events have no time of day. Give its start with --start."
-            yield EarmarkError(f"{source.title}: {clock.why_unknown}, {remedy}")
+            yield EarmarkError(f"{began.title}: {clock.why_unknown}, {remedy}")
 
-    def _clock(self, source: Source, reader: RecordingReader) -> Clock:
+    def _beginning(self, source: Source, reader: RecordingReader) -> tuple[Began, Clock]:
+        clock: Clock
         if self.start is None and source.live:
-            return LiveClock(self.needs_clock, lambda: reader.stalled, rate=self.model.hearing.rate)
-        return Clock(self.start or (recorder_stamp(source.file) if source.file else None))
+            clock = LiveClock(
+                self.needs_clock, lambda: reader.stalled, rate=self.model.hearing.rate
+            )
+        else:
+            clock = Clock(self.start or (recorder_stamp(source.file) if source.file else None))
+        return Began(source.name, source.title, source.file, clock.start), clock
 
 
 def naming_twins(findings: Iterable[Finding], tell: Callable[[str], None]) -> Iterator[Finding]:
@@ -223,6 +248,9 @@ class _Bouts:
         self._open[event.label] = _joined(bout, event) if bout and not over else event
         return over
 
+    def would_open(self, event: Event) -> bool:
+        return event.label not in self._open or self._is_over(self._open[event.label], event.onset)
+
     def ended_before(self, watermark: float) -> list[Event]:
         """So a live stream's bout is reported without waiting for the next."""
         over = [label for label, bout in self._open.items() if self._is_over(bout, watermark)]
@@ -240,13 +268,13 @@ def merged(events: Iterable[Event], gap: float | None) -> list[Event]:
 
 
 def _joined(bout: Event, event: Event) -> Event:
-    signal = bout.signal
-    if len(signal) < _MAX_BOUT_SIGNAL:
-        signal = np.concatenate([signal, event.signal])
-    return replace(
-        bout,
-        onset=min(bout.onset, event.onset),
-        offset=max(bout.offset, event.offset),
-        score=max(bout.score, event.score),
-        signal=signal,
-    )
+    """A glimpse's score and sound count only while the bout has no other."""
+    if bout.is_glimpse:
+        kept = event
+    elif event.is_glimpse:
+        kept = bout
+    else:
+        has_room = len(bout.signal) < _MAX_BOUT_SIGNAL
+        signal = np.concatenate([bout.signal, event.signal]) if has_room else bout.signal
+        kept = replace(bout, score=max(bout.score, event.score), signal=signal)
+    return replace(kept, onset=min(bout.onset, event.onset), offset=max(bout.offset, event.offset))

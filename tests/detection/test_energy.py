@@ -40,7 +40,7 @@ def test_segments_do_not_depend_on_block_size(cuts):
 
     def found(blocks):
         heard = segments(mono_blocks(Recording(22_050, 2, iter(blocks))))
-        return [(onset, offset, signal.tobytes()) for onset, offset, signal in heard]
+        return [(onset, offset, signal.tobytes()) for onset, offset, signal, _ in heard]
 
     whole = found([stereo])
     assert len(whole) == 2

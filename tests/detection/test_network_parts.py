@@ -77,6 +77,19 @@ def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
     assert found(np.split(AUDIO, sorted(cuts))) == found([AUDIO])
 
 
+def test_glimpses_come_each_second_of_a_long_sound_and_change_no_proposal():
+    weights = random_weights(2)
+    weights[-1] += 30
+    timing = TIMING._replace(smoothing=[1], usual=[1.0], longest=4, whole=600)
+    network = FrameNetwork(network_bank(), weights, timing)
+    heard = [one for one in Proposer(network, True).search([AUDIO]) if isinstance(one, tuple)]
+    whole = [one[:3] for one in heard if not one.is_glimpse]
+    assert whole == [one[:3] for one in network.propose(AUDIO)]
+    ends = [one.offset for one in heard if one.is_glimpse]
+    assert ends[0] < 1
+    assert np.diff([*ends, 9]).max() < 1.2
+
+
 @pytest.mark.parametrize("hop", [128, 256])
 def test_excerpts_on_several_cores_give_the_logits_of_one_stream(hop, monkeypatch, batches_sent):
     monkeypatch.setattr(proposals, "_EXCERPT", 70 * STEP)

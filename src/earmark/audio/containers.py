@@ -25,7 +25,7 @@ _BLOCK_SAMPLES = 2**15
 _LONGEST_FRAME_BYTES = 4096
 _MAX_FAILED_READS = 10_000  # without getting any further
 # Only formats that hold their own audio: a playlist could name other files or addresses.
-_FORMATS = (
+FORMATS = (
     "mp3,aac,mov,matroska,ogg,flac,wav,w64,aiff,caf,au,amr,asf,wv,ac3,nistsphere,"
     "avi,flv,mpeg,mpegts"
 )
@@ -47,7 +47,7 @@ def decode(file: Window, to_the_end: bool = False) -> Decoded:
         with _open(file, **{"ignore_length": "1"} if to_the_end else {}) as container:
             if not container.streams.audio or not container.streams.audio[0].codec_context:
                 raise EarmarkError(_NOT_AUDIO)
-            yield from _packed(_Track(container, file).timed())
+            yield from packed(_Track(container, file).timed())
     except av.FFmpegError:
         raise EarmarkError(_NOT_AUDIO) from None
 
@@ -74,7 +74,7 @@ def starts_with_frames(head: bytes) -> bool:
 def _open(file: Window | io.BytesIO, **options: str) -> InputContainer:
     # Given a nameless file object, FFmpeg cannot be misled by the extension. `sortdts` has it
     # follow an AVI's index, without which it loses count of time at damage.
-    options |= {"format_whitelist": _FORMATS, "fflags": "+sortdts"}
+    options |= {"format_whitelist": FORMATS, "fflags": "+sortdts"}
     return av.open(file, "r", container_options=options)
 
 
@@ -225,7 +225,7 @@ class _Track:
         return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) if tag else 0.0
 
 
-def _packed(items: Iterator[av.AudioFrame | Gap]) -> Decoded:
+def packed(items: Iterator[av.AudioFrame | Gap], block_seconds: float | None = None) -> Decoded:
     """Frames as blocks. Gaps wait for the next frame, so that a Format comes first."""
     gaps: list[Gap] = []
     for shape, run in groupby(items, _shape):
@@ -236,7 +236,8 @@ def _packed(items: Iterator[av.AudioFrame | Gap]) -> Decoded:
         yield Format(rate, channels, sample_format.startswith("u8"))
         yield from gaps
         gaps.clear()
-        yield from _blocks(item for item in run if not isinstance(item, Gap))
+        size = round(block_seconds * rate) if block_seconds else _BLOCK_SAMPLES
+        yield from _blocks((item for item in run if not isinstance(item, Gap)), size)
     yield from gaps
 
 
@@ -246,13 +247,13 @@ def _shape(item: av.AudioFrame | Gap) -> tuple[int, int, str] | None:
     return item.sample_rate, item.layout.nb_channels, item.format.name
 
 
-def _blocks(frames: Iterator[av.AudioFrame]) -> Iterator[Array]:
+def _blocks(frames: Iterator[av.AudioFrame], size: int) -> Iterator[Array]:
     queue, packer = av.AudioFifo(), av.AudioResampler("flt")
     for frame in chain(frames, [None]):
         if frame is not None:
             frame.pts = None
             queue.write(frame)
-        if (frame is None or queue.samples >= _BLOCK_SAMPLES) and (joined := queue.read()):
+        if (frame is None or queue.samples >= size) and (joined := queue.read()):
             for block in packer.resample(joined):
                 yield block.to_ndarray().reshape(block.samples, -1)
 

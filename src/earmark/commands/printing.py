@@ -2,12 +2,13 @@
 
 import csv
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from earmark.messages import say
+from earmark.messages import say, warn
 from earmark.storage.csv_files import escaped, write_row
 lazy from earmark.commands.predict import Prediction
 lazy from earmark.corpus.audit import IN_BLOCKS, UNGROUPED, Audit
@@ -154,6 +155,21 @@ def print_events(events: Iterable[Event], style: str, clock: bool, channel: int 
         else:
             print(*_times(event), " ".join(event.label.split()), sep="\t")
         sys.stdout.flush()
+
+
+def print_notices(notices: Iterable[dict[str, Any]], carry_on: bool) -> None:
+    """A full disk loses only its own lines, and so does a closed pipe if we `carry_on`."""
+    failing = False
+    for notice in notices:
+        try:
+            os.write(sys.stdout.fileno(), f"{json.dumps(notice)}\n".encode())
+            failing = False
+        except OSError as error:
+            if isinstance(error, BrokenPipeError) and not carry_on:
+                raise
+            if not failing:
+                warn(f"stdout takes no more lines ({error.strerror}). Still watching.")
+            failing = True
 
 
 def _times(event: Event, origin: float = 0.0) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import as_clip
 from earmark.audio.stream import Recent, regroup
-from earmark.detection.finder import Classifier, Event, Finder
+from earmark.detection.finder import Classifier, Event, Finder, glimpse_is_due
 from earmark.features.spectra import magnitudes, mel_filters
 from earmark.parallel import ONE_CORE, Cores
 
@@ -35,7 +35,11 @@ SHORT_EVENT_SECONDS, LONG_EVENT_SECONDS = 8.0, 25.0
 @dataclass(eq=False, kw_only=True)
 class Energy(Finder):
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
+        self,
+        classifier: Classifier,
+        blocks: Iterable[Signal],
+        cores: Cores = ONE_CORE,
+        glimpses: bool = False,
     ) -> Iterator[Event | float]:
         """Each segment, under the likeliest label that is not background."""
         classes = classifier.classes
@@ -43,15 +47,19 @@ class Energy(Finder):
         recent: list[Event] = []
         jobs = (
             (one, one.signal if isinstance(one, Segment) else None)
-            for one in _segments_and_watermarks(blocks)
+            for one in _segments_and_watermarks(blocks, glimpses)
         )
         for found, probabilities in cores.map(partial(_classify, classifier), jobs, batch=16):
             if not isinstance(found, Segment):
                 yield found
                 continue
-            onset, offset, signal = found
+            onset, offset, signal, is_glimpse = found
             best = int(np.argmax(probabilities * eligible))
-            event = Event(onset, offset, classes[best], float(probabilities[best]), signal)
+            score = float(probabilities[best])
+            event = Event(onset, offset, classes[best], score, signal, is_glimpse=is_glimpse)
+            if is_glimpse:
+                yield event
+                continue
             # A long sound comes after the short ones inside it. If they were much of it, it has
             # been reported; if they were a click at its onset, it has not.
             recent = [one for one in recent if one.offset > onset - LONG_EVENT_SECONDS]
@@ -73,6 +81,7 @@ class Segment(NamedTuple):
     onset: float  # seconds from the start of the stream
     offset: float
     signal: Signal  # with a little context on each side
+    is_glimpse: bool = False
 
 
 def _frames(seconds: float) -> int:
@@ -83,7 +92,9 @@ def segments(blocks: Iterable[Signal]) -> Iterator[Segment]:
     return (one for one in _segments_and_watermarks(blocks) if isinstance(one, Segment))
 
 
-def _segments_and_watermarks(blocks: Iterable[Signal]) -> Iterator[Segment | float]:
+def _segments_and_watermarks(
+    blocks: Iterable[Signal], glimpses: bool = False
+) -> Iterator[Segment | float]:
     """Yield each segment within a second of its end, in memory that does not grow.
 
     A quick tracker follows the background closely and finds short sounds. It takes a steady
@@ -99,6 +110,10 @@ def _segments_and_watermarks(blocks: Iterable[Signal]) -> Iterator[Segment | flo
         history.append(step)
         for tracker in (quick, slow):
             yield from (history.segment(*run) for run in tracker.advance(history))
+        if glimpses and quick.open_since is not None:
+            steps = (history.frames - quick.open_since) // _STEP_FRAMES
+            if glimpse_is_due(steps, _STEP / SAMPLE_RATE):
+                yield history.segment(quick.open_since, quick.open_until)._replace(is_glimpse=True)
         opened = (one.open_since for one in (quick, slow) if one.open_since is not None)
         yield min(opened, default=history.frames - _STEP_FRAMES) * _HOP / SAMPLE_RATE
     if history.audio.count:
@@ -156,6 +171,7 @@ class _Tracker:
         self.memory_steps = round(self._longest / _STEP_FRAMES / (1 - _FLOOR_QUANTILE)) + 1
         self._reported_until = 0
         self.open_since: int | None = None
+        self.open_until = 0
 
     def advance(self, history: _History, ended: bool = False) -> list[tuple[int, int]]:
         """Runs, as first and end frames, that are now complete."""
@@ -178,7 +194,7 @@ class _Tracker:
             if end <= oldest_end:
                 continue
             if now - end < _frames(_GAP_SECONDS) and not ended:
-                self.open_since = start
+                self.open_since, self.open_until = start, end
                 if not self._reports_pieces or now - start < self.memory_steps * _STEP_FRAMES:
                     continue
             elif not (

@@ -14,6 +14,7 @@ from earmark.registry import Registry
 from earmark.scoring.matching import Matching
 
 MIN_EFFORT, MAX_EFFORT = 0.01, 20
+_FIRST_GLIMPSE_SECONDS, _GLIMPSE_SECONDS = 0.8, 1.0
 
 Progress = Callable[[int, int], None]  # steps done, and steps in all
 
@@ -36,10 +37,11 @@ class Event:
     label: str
     score: float  # the label's probability
     signal: Signal = field(repr=False, compare=False)  # what the model scored, at its rate
-    path: str = ""  # this and the rest are the search's to fill in
+    path: str = ""  # this and the next three are the search's to fill in
     time: datetime | None = None  # of day, at the onset
     searched_before: float = 0.0  # seconds, in the recordings that came before its own
     hearing: Hearing = field(default=SPEECH_BAND, repr=False)
+    is_glimpse: bool = False  # the sound goes on, and this is the event if it were to end now
 
     def cells(self) -> dict[str, str | float | None]:
         return {
@@ -109,12 +111,17 @@ class Finder(ABC):
 
     @abstractmethod
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
+        self,
+        classifier: Classifier,
+        blocks: Iterable[Signal],
+        cores: Cores = ONE_CORE,
+        glimpses: bool = False,
     ) -> Iterator[Event | float]:
         """Every event, however unlikely, soon after its end, and none of a background class.
 
         Thresholds only filter these, so nothing here may depend on one. Between them come
         watermarks: times, in seconds, before which no later event begins. `cores` change nothing.
+        `glimpses` adds those that `glimpse_is_due` asks for, and changes no other event.
         """
 
     def learned(self) -> dict[str, Array]:
@@ -123,6 +130,12 @@ class Finder(ABC):
     def restore(self, learned: Mapping[str, Array]) -> None:
         """Take on the state that `learned` returned."""
         vars(self).update(learned)
+
+
+def glimpse_is_due(count: int, frame: float) -> bool:
+    """For a sound that has gone on for `count` frames, of `frame` seconds each."""
+    since_first = count - round(_FIRST_GLIMPSE_SECONDS / frame)
+    return since_first >= 0 and since_first % round(_GLIMPSE_SECONDS / frame) == 0
 
 
 def describe_finder(finder: Finder) -> FinderSpec:

@@ -1,6 +1,6 @@
 """Peak picking: from the network's activity, frame by frame, to the cores of events."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ class Core(NamedTuple):
     activities: Array  # (classes,): the mean over those frames
     continues: bool  # it carries on from a core that was cut
     is_cut: bool  # at the longest allowed length, with its peak still going
+    is_glimpse: bool = False  # it is not over, and will come again
 
 
 @dataclass
@@ -27,6 +28,7 @@ class _Peak:
     continues: bool = False
     height: float = 0.0
     frames: list[list[float]] = field(default_factory=list)
+    first: int = 0  # the earliest of those that reaches half its height
     fallen: int = 0  # how many of the last frames lie below half its height
 
 
@@ -35,10 +37,13 @@ class PeakPicker:
 
     No detection threshold plays a part, so none can move an event. A peak outlasts a dip that is
     short beside its own length. `longest` and `dip`, the longest such dip, are in frames.
+    A core is also given before its end, whenever `glimpse_is_due` for its frames so far.
     """
 
-    def __init__(self, longest: int, dip: int = 0) -> None:
-        self._longest, self._dip = longest, dip
+    def __init__(
+        self, longest: int, dip: int = 0, glimpse_is_due: Callable[[int], bool] | None = None
+    ) -> None:
+        self._longest, self._dip, self._glimpse_is_due = longest, dip, glimpse_is_due
         self._now = 0
         self._open: dict[int, _Peak] = {}
         self._valleys: dict[int, float] = {}  # the lowest activity since a class's last peak
@@ -76,6 +81,14 @@ class PeakPicker:
                 peak = self._open[target] = _Peak(continues=True)
         peak.frames.append(frame)
         peak.height = max(peak.height, level)
+        while peak.frames[peak.first][target] < peak.height / 2:
+            peak.first += 1
+        if (
+            not ended
+            and self._glimpse_is_due
+            and self._glimpse_is_due(len(peak.frames) - peak.first)
+        ):
+            return _core(target, peak, now + 1, is_cut=False)._replace(is_glimpse=True)
         return ended
 
     @property
@@ -95,8 +108,10 @@ class PeakPicker:
         return False
 
     def _close(self, target: int, now: int, is_cut: bool) -> Core:
-        peak = self._open.pop(target)
-        frames, now = np.array(peak.frames[: len(peak.frames) - peak.fallen]), now - peak.fallen
-        first = int(np.argmax(frames[:, target] >= peak.height / 2))
-        frames, continues = frames[first:], peak.continues and not first
-        return Core(target, now - len(frames), now, frames.mean(axis=0), continues, is_cut)
+        return _core(target, self._open.pop(target), now, is_cut)
+
+
+def _core(target: int, peak: _Peak, now: int, is_cut: bool) -> Core:
+    frames = np.array(peak.frames[peak.first : len(peak.frames) - peak.fallen])
+    now, continues = now - peak.fallen, peak.continues and not peak.first
+    return Core(target, now - len(frames), now, frames.mean(axis=0), continues, is_cut)

@@ -1,12 +1,14 @@
 """The first stage: from a stream of audio to the spans in which the network finds a class."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.stream import Recent, cut
+from earmark.detection.finder import glimpse_is_due
 from earmark.detection.network.architecture import DELAY, HOPS_A_FRAME, MEMORY, StreamingNetwork
 from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
@@ -25,6 +27,7 @@ class Proposal(NamedTuple):
     target: int  # the class
     activities: Array  # (classes,): the network's mean outputs over the event's core, from 0 to 1
     signal: Signal  # with context on each side
+    is_glimpse: bool = False
 
     @property
     def activity(self) -> float:
@@ -50,14 +53,15 @@ class _Arrived(NamedTuple):
 class Proposer:
     """Proposes events in one stream. How the audio is cut into blocks changes nothing."""
 
-    def __init__(self, network: FrameNetwork) -> None:
+    def __init__(self, network: FrameNetwork, glimpses: bool = False) -> None:
         bank, weights, timing = network
         self._timing = timing
         self._logits = Logits(bank, weights, timing.hop)
         longest, dip = (
             round(one * SAMPLE_RATE / timing.frame) for one in (timing.longest, timing.dip)
         )
-        self._peaks = PeakPicker(longest, dip)
+        is_due = partial(glimpse_is_due, frame=timing.frame / SAMPLE_RATE)
+        self._peaks = PeakPicker(longest, dip, is_due if glimpses else None)
         self._going_on: dict[int, Proposal] = {}  # by class: the pieces so far, joined
         self._classes = len(weights[-1]) // 2
         widths, reach = np.array(timing.smoothing), max(timing.smoothing) // 2
@@ -88,10 +92,11 @@ class Proposer:
         """A sound that was cut into pieces is one proposal, with the audio of its first piece."""
         for core in cores:
             one = self._proposal(core)
+            if core.is_glimpse:
+                yield _continued(self._going_on.get(core.target) if core.continues else None, one)
+                continue
             if (before := self._going_on.pop(core.target, None)) and core.continues:
-                share = (one.offset - one.onset) / (one.offset - before.onset)
-                activities = before.activities + share * (one.activities - before.activities)
-                one = before._replace(offset=one.offset, activities=activities)
+                one = _continued(before, one)
             elif before:
                 yield before
             if core.is_cut and one.offset - one.onset < self._timing.whole:
@@ -143,7 +148,16 @@ class Proposer:
             round((onset - timing.context) * SAMPLE_RATE),
             min(round((offset + timing.context) * SAMPLE_RATE), available),
         )
-        return Proposal(round(onset, 4), round(offset, 4), core.target, core.activities, signal)
+        onset, offset = round(onset, 4), round(offset, 4)
+        return Proposal(onset, offset, core.target, core.activities, signal, core.is_glimpse)
+
+
+def _continued(before: Proposal | None, one: Proposal) -> Proposal:
+    if before is None:
+        return one
+    share = (one.offset - one.onset) / (one.offset - before.onset)
+    activities = before.activities + share * (one.activities - before.activities)
+    return before._replace(offset=one.offset, activities=activities, is_glimpse=one.is_glimpse)
 
 
 def sigmoid(logits: Array) -> Array:

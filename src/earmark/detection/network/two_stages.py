@@ -99,10 +99,14 @@ class Network(Finder):
         return label in self.classes
 
     def search(
-        self, classifier: Classifier, blocks: Iterable[Signal], cores: Cores = ONE_CORE
+        self,
+        classifier: Classifier,
+        blocks: Iterable[Signal],
+        cores: Cores = ONE_CORE,
+        glimpses: bool = False,
     ) -> Iterator[Event | float]:
         def jobs() -> Iterator[tuple[Proposal | float, Proposal | None]]:
-            for one in Proposer(self.network).search(blocks, cores):
+            for one in Proposer(self.network, glimpses).search(blocks, cores):
                 if not isinstance(one, Proposal):
                     yield one, None
                 elif (
@@ -113,7 +117,10 @@ class Network(Finder):
 
         for one, score in cores.map(partial(self._score_for, classifier), jobs(), batch=16):
             if isinstance(one, Proposal):
-                yield Event(one.onset, one.offset, self.classes[one.target], score, one.signal)
+                label = self.classes[one.target]
+                yield Event(
+                    one.onset, one.offset, label, score, one.signal, is_glimpse=one.is_glimpse
+                )
             else:
                 yield one
 

@@ -1,0 +1,1 @@
+"""Listening to live sources for ever, and telling people what is heard."""

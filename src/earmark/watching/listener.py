@@ -1,0 +1,106 @@
+"""One source's feed through the search: its bouts, and whether it can be heard at all."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from queue import Empty, ShutDown
+
+from earmark.arrays import Array
+from earmark.audio.recording import Recording
+from earmark.detection.finder import Event
+from earmark.messages import warn
+from earmark.search import Opened, Search
+from earmark.watching.addresses import DEAF_SECONDS
+from earmark.watching.feed import Arrival, Feed, Lost
+from earmark.watching.notices import Notice, now
+
+LATE_SECONDS, HOPELESS_SECONDS = 5, 30
+_TICK_SECONDS = 1
+
+
+class Listener:
+    def __init__(self, name: str, feed: Feed, search: Search, tell: Callable[[Notice], None]):
+        self._name, self._feed, self._search, self._tell = name, feed, search, tell
+        self._is_up: bool | None = None
+        self._behind = 0.0
+        self._waiting: Arrival | Lost | None = None
+
+    def heartbeat(self) -> Notice:
+        details = {"up": bool(self._is_up), "behind": round(self._behind, 1)}
+        return Notice("heartbeat", self._name, details=details)
+
+    def listen(self) -> None:
+        """Until the feed shuts down."""
+        with suppress(ShutDown):
+            while True:
+                first = self._next()
+                if isinstance(first, Arrival):
+                    self._search_from(first)
+                else:
+                    self._set(up=False, reason=first.reason)
+
+    def _search_from(self, first: Arrival) -> None:
+        """A break in the audio ends every bout, before it is reported itself."""
+        starts: dict[str, datetime] = {}
+
+        def time_at(seconds: float) -> datetime:
+            return now() - timedelta(
+                seconds=first.clock.age(first.position + seconds, time.monotonic())
+            )
+
+        form = first.format
+        recording = Recording(form.rate, form.channels, self._blocks(first), form.eight_bit)
+        try:
+            for one in self._search.of_recording(self._name, recording):
+                if isinstance(one, Opened):
+                    starts[one.event.label] = began = time_at(one.event.onset)
+                    self._tell(Notice("start", self._name, began, event=one.event))
+                elif isinstance(one, Event):
+                    ended = max(time_at(one.offset), starts[one.label])
+                    self._tell(Notice("end", self._name, ended, event=one))
+        except Exception as error:  # to die unnoticed would be worse
+            self._set(up=False, reason=f"the search failed with {error!r}")
+
+    def _blocks(self, arrival: Arrival | Lost) -> Iterator[Array]:
+        with suppress(ShutDown):
+            while isinstance(arrival, Arrival):
+                if not arrival.flat_seconds or self._is_up is None:
+                    self._set(up=True)
+                elif arrival.flat_seconds >= DEAF_SECONDS:
+                    self._set(up=False, reason="no signal; the microphone is dead or muted")
+                yield arrival.block
+                arrival = self._next()
+            self._waiting = arrival
+
+    def _next(self) -> Arrival | Lost:
+        if waiting := self._waiting:
+            self._waiting = None
+            return waiting
+        # Counted in ticks, so that a pause of our own is not taken for the source's.
+        for _ in range(DEAF_SECONDS // _TICK_SECONDS):
+            due, arrival = time.monotonic() + _TICK_SECONDS, None
+            with suppress(Empty):
+                arrival = self._feed.get(timeout=_TICK_SECONDS)
+            self._note_delay(min(due, arrival.at) if isinstance(arrival, Arrival) else due)
+            if self._behind > HOPELESS_SECONDS:
+                self._skip_backlog()
+                return Lost(f"the machine fell {self._behind:.0f} s behind, and skipped audio")
+            if arrival:
+                return arrival
+        return Lost(f"no audio for {DEAF_SECONDS} s")
+
+    def _note_delay(self, due: float) -> None:
+        before, self._behind = self._behind, max(0.0, time.monotonic() - due)
+        if before <= LATE_SECONDS < self._behind:
+            warn(f"{self._name}: the machine is {self._behind:.0f} s behind, so alerts are late.")
+
+    def _skip_backlog(self) -> None:
+        for _ in range(self._feed.qsize()):
+            self._feed.get()
+
+    def _set(self, up: bool, reason: str = "") -> None:
+        if up != self._is_up:
+            self._is_up = up
+            details = {} if up else {"reason": reason}
+            self._tell(Notice("up" if up else "down", self._name, details=details))
