@@ -45,6 +45,8 @@ clean-audio: $(INSTALLED)
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version $(NEEDED) --no-header --no-annotate \
 		--extra slurm --group dev --output-file envs/requirements.txt pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version $(NEEDED) --no-header --no-annotate \
+		--constraint envs/requirements.txt --group detect >envs/detect.txt
 	sed '/- pip:/q' envs/earmark.yaml >envs/earmark.yaml.new
 	$(BIN)/uv pip compile --quiet --universal --python-version $(NEEDED) --no-header --no-annotate \
 		--no-deps --no-emit-package snakemake --constraint envs/requirements.txt pyproject.toml \

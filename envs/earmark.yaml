@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:
       - annotated-types==0.9.0
+      - apprise==2.5.1
       - av==19.2.0
       - cloudpickle==3.1.3
       - huggingface-hub==2.9.0
@@ -18,6 +19,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.5.5
       - optax==0.2.9
+      - paho-mqtt==2.2.0
       - pandas==3.1.2
       - pillow==13.1.0
       - pydantic==2.14.4

@@ -53,6 +53,12 @@ class Opened(NamedTuple):
     event: Event
 
 
+class Settled(NamedTuple):
+    """No sound that is yet to be glimpsed or reported began before this."""
+
+    seconds: float
+
+
 class Sound(NamedTuple):
     """The recording's next second as heard, once the search has reached it."""
 
@@ -66,7 +72,7 @@ class Ended(NamedTuple):
     dropouts: list[Dropout]
 
 
-type Finding = Began | Candidate | Opened | Event | Sound | Ended | EarmarkError
+type Finding = Began | Candidate | Opened | Event | Settled | Sound | Ended | EarmarkError
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Search:
     start: datetime | None = None  # in place of the recorder's stamp or the live clock
     needs_clock: bool = False  # then a recording without a start is a problem
     with_sound: bool = False
-    early: bool = False  # with a merge gap, each bout is `Opened` while it still sounds
+    early: bool = False  # adds `Opened` and `Settled`, for alerts; it needs a merge gap
 
     def findings(self, sources: Sources, stop: Stop | None = None) -> Generator[Finding]:
         """`stop` ends a live stream as its end would. In files, what it leaves out is a problem."""
@@ -158,6 +164,8 @@ class Search:
                 if not isinstance(one, Event):
                     yield from unsent.until(watermark := origin + one / slowdown)
                     yield from map(placed, bouts.ended_before(watermark))
+                    if self.early:
+                        yield Settled(watermark)
                     continue
                 onset, offset = (origin + time / slowdown for time in (one.onset, one.offset))
                 one = replace(one, onset=onset, offset=offset)

@@ -5,6 +5,14 @@ import yaml
 from packaging.requirements import Requirement
 
 
+def test_the_light_install_has_the_same_pins():
+    light, full = (
+        {line.split(" ;")[0] for line in (made.CHECKOUT / "envs" / name).read_text().splitlines()}
+        for name in ("detect.txt", "requirements.txt")
+    )
+    assert set() < light < full
+
+
 def test_the_conda_environment_holds_what_earmark_requires_as_make_installs_it():
     """A job would take a missing package from the host."""
     python, _, pip = yaml.safe_load((made.CHECKOUT / "envs/earmark.yaml").read_text())[

@@ -77,12 +77,14 @@ def test_proposals_do_not_depend_on_how_the_audio_is_cut(cuts):
     assert found(np.split(AUDIO, sorted(cuts))) == found([AUDIO])
 
 
-def test_glimpses_come_each_second_of_a_long_sound_and_change_no_proposal():
+def test_glimpses_follow_a_long_sound_and_change_no_proposal():
     weights = random_weights(2)
     weights[-1] += 30
     timing = TIMING._replace(smoothing=[1], usual=[1.0], longest=4, whole=600)
     network = FrameNetwork(network_bank(), weights, timing)
-    heard = [one for one in Proposer(network, True).search([AUDIO]) if isinstance(one, tuple)]
+    found = list(Proposer(network, glimpses=True).search(np.split(AUDIO, 90)))
+    assert max(one for one in found if isinstance(one, float)) > 6  # so other bouts can end
+    heard = [one for one in found if isinstance(one, tuple)]
     whole = [one[:3] for one in heard if not one.is_glimpse]
     assert whole == [one[:3] for one in network.propose(AUDIO)]
     ends = [one.offset for one in heard if one.is_glimpse]

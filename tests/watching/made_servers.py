@@ -108,7 +108,8 @@ class Camera(AbstractContextManager):
 
     def _publish(self):
         size, began = made.RATE // 50, time.monotonic()
-        with av.open(self._url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
+        options = {"rtsp_transport": "tcp", "max_delay": "0"}  # a frame a packet, as cameras send
+        with av.open(self._url, "w", format="rtsp", options=options) as output:
             track, sent = output.add_stream(self._codec, rate=self._rate, layout="mono"), 0
             while self._on:
                 block = self._background.take(range(sent, sent + size), mode="wrap")

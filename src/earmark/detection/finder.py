@@ -14,7 +14,8 @@ from earmark.registry import Registry
 from earmark.scoring.matching import Matching
 
 MIN_EFFORT, MAX_EFFORT = 0.01, 20
-_FIRST_GLIMPSE_SECONDS, _GLIMPSE_SECONDS = 0.8, 1.0
+_FIRST_GLIMPSE_SECONDS, _GLIMPSE_SECONDS = 0.76, 0.5
+GLIMPSED_WITHIN_SECONDS = 2.0  # by which a sound that goes on has had a glimpse, despite dips
 
 Progress = Callable[[int, int], None]  # steps done, and steps in all
 
@@ -121,7 +122,8 @@ class Finder(ABC):
 
         Thresholds only filter these, so nothing here may depend on one. Between them come
         watermarks: times, in seconds, before which no later event begins. `cores` change nothing.
-        `glimpses` adds those that `glimpse_is_due` asks for, and changes no other event.
+        `glimpses` adds those that `glimpse_is_due` asks for, and changes no other event. A
+        sound that has had one need not hold the watermark back.
         """
 
     def learned(self) -> dict[str, Array]:

@@ -11,10 +11,12 @@ from queue import Queue, ShutDown
 from threading import Thread
 from typing import NamedTuple
 
+import numpy as np
+
 from earmark.arrays import Array
 from earmark.audio.flatline import is_flat
 from earmark.audio.recording import Format, Gap
-from earmark.audio.stream import cut, whole_blocks
+from earmark.audio.stream import cut
 from earmark.errors import EarmarkError
 from earmark.watching.addresses import BLOCK_SECONDS, Address
 
@@ -24,6 +26,7 @@ _STEADY_SECONDS = 30  # a connection that lasts so long starts the pauses afresh
 _DEAD_RECONNECT_SECONDS = 60
 _LARGEST_BLOCK_SECONDS = 1
 _REMEMBERED_BLOCKS = 4096
+_WAITED_SECONDS, _NAP_SECONDS = 0.01, 0.8 * BLOCK_SECONDS
 
 
 class ArrivalClock:
@@ -95,7 +98,7 @@ class Feed(Queue[Arrival | Lost]):
             rate, flat_before, clock = recording.rate, self._flat_seconds, ArrivalClock()
             form = Format(rate, recording.channels, recording.eight_bit)
             pieces = (one for one in recording.pieces if not isinstance(one, Gap))
-            for run in whole_blocks(pieces, round(BLOCK_SECONDS * rate)):
+            for run in _gathered(pieces, round(BLOCK_SECONDS * rate), not self._address.is_card):
                 for block in cut(run, _LARGEST_BLOCK_SECONDS * rate):
                     if is_flat(block):
                         self._flat_seconds += len(block) / rate
@@ -107,3 +110,22 @@ class Feed(Queue[Arrival | Lost]):
                 dead = self._flat_seconds - flat_before > _DEAD_RECONNECT_SECONDS
                 if dead and self._address.can_reconnect:
                     return
+
+
+def _gathered(blocks: Iterator[Array], least: int, may_nap: bool) -> Iterator[Array]:
+    """All that has come, each time that it is enough. A remainder would delay an alert.
+
+    To wake for each packet costs more than to decode it. So once a stream has kept us waiting,
+    most of its next block is left to collect in the system's buffer.
+    """
+    held, count, asked = [], 0, time.monotonic()
+    for block in blocks:
+        held.append(block)
+        if (count := count + len(block)) >= least:
+            has_caught_up = time.monotonic() - asked > _WAITED_SECONDS
+            yield np.concatenate(held)
+            if may_nap and has_caught_up and count < 2 * least:
+                time.sleep(_NAP_SECONDS)
+            held, count, asked = [], 0, time.monotonic()
+    if count:
+        yield np.concatenate(held)

@@ -6,24 +6,27 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from queue import Empty, ShutDown
 
+import numpy as np
+
 from earmark.arrays import Array
 from earmark.audio.recording import Recording
 from earmark.detection.finder import Event
 from earmark.messages import warn
-from earmark.search import Opened, Search
+from earmark.search import Opened, Search, Settled
 from earmark.watching.addresses import DEAF_SECONDS
 from earmark.watching.feed import Arrival, Feed, Lost
 from earmark.watching.notices import Notice, now
 
 LATE_SECONDS, HOPELESS_SECONDS = 5, 30
 _TICK_SECONDS = 1
+_SOONEST_ALERT_SECONDS = 1.2  # after a long sound's onset: its first glimpse, and the look-ahead
 
 
 class Listener:
     def __init__(self, name: str, feed: Feed, search: Search, tell: Callable[[Notice], None]):
         self._name, self._feed, self._search, self._tell = name, feed, search, tell
         self._is_up: bool | None = None
-        self._behind = 0.0
+        self._behind = self._settled = 0.0
         self._waiting: Arrival | Lost | None = None
 
     def heartbeat(self) -> Notice:
@@ -43,6 +46,7 @@ class Listener:
     def _search_from(self, first: Arrival) -> None:
         """A break in the audio ends every bout, before it is reported itself."""
         starts: dict[str, datetime] = {}
+        self._settled = 0.0
 
         def time_at(seconds: float) -> datetime:
             return now() - timedelta(
@@ -53,7 +57,9 @@ class Listener:
         recording = Recording(form.rate, form.channels, self._blocks(first), form.eight_bit)
         try:
             for one in self._search.of_recording(self._name, recording):
-                if isinstance(one, Opened):
+                if isinstance(one, Settled):
+                    self._settled = one.seconds
+                elif isinstance(one, Opened):
                     starts[one.event.label] = began = time_at(one.event.onset)
                     self._tell(Notice("start", self._name, began, event=one.event))
                 elif isinstance(one, Event):
@@ -62,16 +68,24 @@ class Listener:
         except Exception as error:  # to die unnoticed would be worse
             self._set(up=False, reason=f"the search failed with {error!r}")
 
-    def _blocks(self, arrival: Arrival | Lost) -> Iterator[Array]:
+    def _blocks(self, first: Arrival) -> Iterator[Array]:
+        """A search costs mostly by the block, so audio is saved up while no alert can be due."""
+        arrival: Arrival | Lost = first
+        saved: list[Array] = []
         with suppress(ShutDown):
             while isinstance(arrival, Arrival):
                 if not arrival.flat_seconds or self._is_up is None:
                     self._set(up=True)
                 elif arrival.flat_seconds >= DEAF_SECONDS:
                     self._set(up=False, reason="no signal; the microphone is dead or muted")
-                yield arrival.block
+                saved.append(arrival.block)
+                end = arrival.position + len(arrival.block) / arrival.format.rate
+                if end - first.position - self._settled >= _SOONEST_ALERT_SECONDS:
+                    yield np.concatenate(saved)
+                    saved.clear()
                 arrival = self._next()
             self._waiting = arrival
+        yield from saved
 
     def _next(self) -> Arrival | Lost:
         if waiting := self._waiting:

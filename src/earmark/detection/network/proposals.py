@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.stream import Recent, cut
-from earmark.detection.finder import glimpse_is_due
+from earmark.detection.finder import GLIMPSED_WITHIN_SECONDS, glimpse_is_due
 from earmark.detection.network.architecture import DELAY, HOPS_A_FRAME, MEMORY, StreamingNetwork
 from earmark.detection.network.peaks import Core, PeakPicker
 from earmark.detection.network.timing import Timing
@@ -56,6 +56,7 @@ class Proposer:
     def __init__(self, network: FrameNetwork, glimpses: bool = False) -> None:
         bank, weights, timing = network
         self._timing = timing
+        self._longest_hold = GLIMPSED_WITHIN_SECONDS if glimpses else np.inf
         self._logits = Logits(bank, weights, timing.hop)
         longest, dip = (
             round(one * SAMPLE_RATE / timing.frame) for one in (timing.longest, timing.dip)
@@ -86,7 +87,8 @@ class Proposer:
                 yield from self._whole(self._peaks.finish())
             else:
                 earliest = self._timing.event_around(self._seconds(self._peaks.earliest), np.inf)[0]
-                yield min([earliest, *(one.onset for one in self._going_on.values())])
+                earliest = min([earliest, *(one.onset for one in self._going_on.values())])
+                yield max(earliest, self._seconds(self._frames) - self._longest_hold)
 
     def _whole(self, cores: Iterable[Core]) -> Iterator[Proposal]:
         """A sound that was cut into pieces is one proposal, with the audio of its first piece."""
