@@ -38,6 +38,7 @@ def test_it_gives_one_start_for_each_bout_that_detect_finds(model_file, scene):
     lines = list(earmark.watch(model_file, {"hall": scene}))
     bouts = list(earmark.detect(model_file, scene, merge_gap=10))
     assert kinds(lines) == "up start start end end start end down"
+    assert [len(one["sounding"]) for one in lines] == [0, 1, 2, 1, 0, 1, 0, 0]
     ends = [one for one in lines if one["kind"] == "end"]
     assert [(one["label"], one["onset"], one["offset"], one["score"]) for one in ends] == [
         pytest.approx((one.label, one.onset, one.offset, one.score), abs=0.02) for one in bouts

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from queue import Empty, ShutDown
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from earmark.messages import warn
 from earmark.search import Opened, Search, Settled
 from earmark.watching.addresses import DEAF_SECONDS
 from earmark.watching.feed import Arrival, Feed, Lost
-from earmark.watching.notices import Notice, now
+from earmark.watching.notices import Kind, Notice, now
 
 LATE_SECONDS, HOPELESS_SECONDS = 5, 30
 _TICK_SECONDS = 1
@@ -27,11 +28,11 @@ class Listener:
         self._name, self._feed, self._search, self._tell = name, feed, search, tell
         self._is_up: bool | None = None
         self._behind = self._settled = 0.0
+        self._starts: dict[str, datetime] = {}  # of the open bouts
         self._waiting: Arrival | Lost | None = None
 
     def heartbeat(self) -> Notice:
-        details = {"up": bool(self._is_up), "behind": round(self._behind, 1)}
-        return Notice("heartbeat", self._name, details=details)
+        return self._notice("heartbeat", now(), up=bool(self._is_up), behind=round(self._behind, 1))
 
     def listen(self) -> None:
         """Until the feed shuts down."""
@@ -45,7 +46,6 @@ class Listener:
 
     def _search_from(self, first: Arrival) -> None:
         """A break in the audio ends every bout, before it is reported itself."""
-        starts: dict[str, datetime] = {}
         self._settled = 0.0
 
         def time_at(seconds: float) -> datetime:
@@ -60,12 +60,13 @@ class Listener:
                 if isinstance(one, Settled):
                     self._settled = one.seconds
                 elif isinstance(one, Opened):
-                    starts[one.event.label] = began = time_at(one.event.onset)
-                    self._tell(Notice("start", self._name, began, event=one.event))
+                    self._starts[one.event.label] = began = time_at(one.event.onset)
+                    self._tell(self._notice("start", began, one.event))
                 elif isinstance(one, Event):
-                    ended = max(time_at(one.offset), starts[one.label])
-                    self._tell(Notice("end", self._name, ended, event=one))
+                    ended = max(time_at(one.offset), self._starts.pop(one.label))
+                    self._tell(self._notice("end", ended, one))
         except Exception as error:  # to die unnoticed would be worse
+            self._starts.clear()
             self._set(up=False, reason=f"the search failed with {error!r}")
 
     def _blocks(self, first: Arrival) -> Iterator[Array]:
@@ -117,4 +118,9 @@ class Listener:
         if up != self._is_up:
             self._is_up = up
             details = {} if up else {"reason": reason}
-            self._tell(Notice("up" if up else "down", self._name, details=details))
+            self._tell(self._notice("up" if up else "down", now(), None, **details))
+
+    def _notice(
+        self, kind: Kind, at: datetime, event: Event | None = None, **details: Any
+    ) -> Notice:
+        return Notice(kind, self._name, at, details | {"sounding": sorted(self._starts)}, event)

@@ -70,7 +70,7 @@ class Watcher:
 
     def _tell(self, notice: Notice) -> None:
         if notice.event and self._clips and (clip := self._clips.save(notice)):
-            notice = replace(notice, details={"clip": str(clip)})
+            notice = replace(notice, details=notice.details | {"clip": str(clip)})
         self._notifier.put(notice)
         try:
             self._unread.put_nowait(notice.line())
