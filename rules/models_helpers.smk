@@ -42,7 +42,8 @@ def feature_files(w, corpus, versions):
 
 
 def training_features(w):
-    return feature_files(w, w.corpus, plan.versions(*training(w)))
+    clips = plan.least_training_clips(w.corpus, plan.splits.get(w.get("split")))
+    return feature_files(w, w.corpus, plan.versions(*training(w), clips))
 
 
 def detector_dataset(w):

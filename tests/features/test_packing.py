@@ -1,8 +1,11 @@
+import weakref
+
 import made
 import numpy as np
 import pytest
 
 from earmark.features.front_end import FrontEnd, Unpacked, pack
+from earmark.features.reuse import keep, reused
 from earmark.storage.ragged import write_ragged
 
 
@@ -19,3 +22,19 @@ def test_packed_features_are_smaller_and_come_back_each_time(kind, dtype, tmp_pa
     for row in [0, 1, 2] * 3:
         error = np.abs(expected[row]).max() * 2**-14 * (kind == "cepstra")
         np.testing.assert_allclose(unpacked[row], expected[row], rtol=0, atol=error, strict=True)
+
+
+def test_results_are_reused_only_for_kept_clips_and_go_with_them():
+    kept, other, calls = np.ones(3), np.ones(3), []
+
+    def doubled(clip):
+        calls.append(clip is other)
+        return 2 * clip
+
+    keep(kept)
+    results = [reused(doubled, clip, "doubled") for clip in (kept, other) * 2]
+    assert calls == [False, True, True]
+    assert reused(np.negative, kept, "negated").tolist() == [-1] * 3
+    result = weakref.ref(results[0])
+    del kept, results
+    assert result() is None

@@ -59,6 +59,17 @@ def test_a_constant_filter_leaves_the_cepstra_unchanged():
     np.testing.assert_allclose(summary, np.r_[plain.mean(axis=0), plain.std(axis=0)], atol=1e-4)
 
 
+@pytest.mark.parametrize("bands", [4, 26, 41])
+def test_each_filter_gives_the_mfccs_of_the_filtered_spectra(bands):
+    front_end = FrontEnd(mel_bands=bands, coefficients=3)
+    clip = front_end.extract("spectra", made.take("knock", 0))
+    filters = np.random.default_rng(0).uniform(0.1, 2, (3, 257)).astype(np.float32)
+    summaries = Asst(front_end=front_end).summarise([clip], filters)[:, 0]
+    for summary, weights in zip(summaries, filters, strict=True):
+        plain = with_deltas(mfcc(clip * weights, front_end), front_end)
+        np.testing.assert_allclose(summary, np.r_[plain.mean(axis=0), plain.std(axis=0)], atol=1e-4)
+
+
 def test_a_planted_band_is_found():
     clips = spectra([[20, 100]] * 20 + [[20]] * 20, 0)
     weights = discriminative_filter(equal_length_subbands(clips, 64), np.arange(40) < 20, 0.5)

@@ -45,6 +45,13 @@ def test_the_svm_matches_svc(count, share, penalty, seed):
     assert_matches_svc(count, share, penalty, seed)
 
 
+def test_the_solvers_exponential_is_numpys_and_never_exceeds_one():
+    exponents = np.linspace(-100, 0.01, 100_001, dtype=np.float32)
+    svm._exponentiate(found := exponents.copy())
+    np.testing.assert_allclose(found, np.exp(exponents.clip(max=0)), rtol=1e-5, atol=1e-25)
+    assert found.max() == 1
+
+
 def test_the_svm_matches_svc_when_the_working_set_overflows(monkeypatch):
     monkeypatch.setattr(svm, "_LARGEST_WORKING_SET", 600)
     assert_matches_svc(5000, 0.3, 1.0, 0)

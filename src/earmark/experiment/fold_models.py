@@ -64,9 +64,11 @@ def mean_cost(folders: Iterable[str]) -> dict[str, int]:
     }
 
 
-def stored_features(files: Sequence[str], packing: Mapping[str, Any] | None) -> list[Clips]:
+def stored_features(
+    files: Sequence[str], packing: Mapping[str, Any] | None, reread: bool = True
+) -> list[Clips]:
     """`packing` has the kind of the features and the front end's settings, if they are packed."""
     if not packing:
         return [Ragged(file) for file in files]
     front_end = FrontEnd(**packing["front_end"])
-    return [Unpacked(file, packing["kind"], front_end) for file in files]
+    return [Unpacked(file, packing["kind"], front_end, reread) for file in files]

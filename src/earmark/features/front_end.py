@@ -10,6 +10,7 @@ from annotated_types import Ge, Gt, Interval
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
+from earmark.features.reuse import keep
 from earmark.storage.ragged import Ragged
 
 _KEPT_BYTES = 200_000_000
@@ -106,11 +107,11 @@ def unpack(kind: str, front_end: FrontEnd, stored: Array) -> Array:
 class Unpacked(Sequence[Array]):
     """Each clip's features, from a file of what `pack` returned."""
 
-    def __init__(self, file: str, kind: str, front_end: FrontEnd) -> None:
+    def __init__(self, file: str, kind: str, front_end: FrontEnd, reread: bool = True) -> None:
+        """If clips will be `reread`, as many as fit are kept."""
         self._stored, self._kind, self._front_end = Ragged(file), kind, front_end
-        self._seen: set[int] = set()
         self._kept: dict[int, Array] = {}
-        self._room = _KEPT_BYTES
+        self._room = _KEPT_BYTES * reread
 
     def __len__(self) -> int:
         return len(self._stored)
@@ -119,10 +120,8 @@ class Unpacked(Sequence[Array]):
         if index in self._kept:
             return self._kept[index]
         features = unpack(self._kind, self._front_end, self._stored[index])
-        # Every fold reads the training clips again, but most test clips are read once.
-        if index in self._seen and features.nbytes <= self._room:
-            features.flags.writeable = False
+        if features.nbytes <= self._room:
+            keep(features)
             self._kept[index] = features
             self._room -= features.nbytes
-        self._seen.add(index)
         return features

@@ -1,6 +1,7 @@
 """Short-time spectra, mel filters, the cosine transform and deltas."""
 
-from functools import cache
+from functools import cache, reduce
+from operator import iadd
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -64,10 +65,13 @@ def deltas(frames: Array, reach: int) -> Array:
     count = len(frames)
     padded = np.concatenate([*[frames[:1]] * reach, frames, *[frames[-1:]] * reach])
     scale = 2 * sum(lag * lag for lag in range(1, reach + 1))
-    slope = np.zeros_like(frames)
-    for lag in range(1, reach + 1):
-        slope += (padded[reach + lag :][:count] - padded[reach - lag :][:count]) * (lag / scale)
-    return slope
+
+    def term(lag: int) -> Array:
+        rise: Array = padded[reach + lag :][:count] - padded[reach - lag :][:count]
+        rise *= lag / scale
+        return rise
+
+    return reduce(iadd, map(term, range(1, reach + 1)))
 
 
 def with_deltas(static: Array, front_end: FrontEnd) -> Array:

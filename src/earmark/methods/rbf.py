@@ -1,5 +1,7 @@
 """The Gaussian kernel as one float32 matrix product and one exponential."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from earmark.arrays import Array
@@ -21,7 +23,9 @@ def kernel(left: Array, right: Array) -> Array:
     return np.asarray(np.exp(exponents, out=exponents))
 
 
-def weighted_sums(left: Array, right: Array, weights: Array) -> Array:
+def weighted_sums(
+    left: Array, right: Array, weights: Array, kernel: Callable[[Array, Array], Array] = kernel
+) -> Array:
     """`kernel(left, right) @ weights`, without ever holding the whole kernel."""
     sums = np.zeros((len(left), *weights.shape[1:]))
     weights = weights.astype(np.float32)

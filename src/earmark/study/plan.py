@@ -11,7 +11,7 @@ from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
-from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, copies_for
+from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, copies_for, enough_copies
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import Detection, load_study
 from earmark.study.designing import design
@@ -46,15 +46,23 @@ class Plan:
             else []
         )
 
-    def versions(self, system: str, train: str) -> list[str]:
-        """The versions of a corpus that make up a system's training condition."""
+    def versions(self, system: str, train: str, clips: int = 1) -> list[str]:
+        """The versions of a corpus that a system trains on, if it has at least so many `clips`."""
         if train != AUGMENTED:
             return [version_in(train, "train")]
         recipe, stem, count = self.systems[system], AUGMENTED, self.study.augmentation.copies
         if recipe.noises is not None:
             stem = f"{AUGMENTED}+{'+'.join(recipe.noises)}"
             count = copies_for(recipe.suits_many_copies, True, count)
+        count = enough_copies(count, clips)
         return [CLEAN, *(f"{stem}.{copy}" for copy in range(1, count + 1))]
+
+    def least_training_clips(self, corpus: str, split: Split | None) -> int:
+        """Of any fold, unless it tests over twice its share. 1 where that is not known yet."""
+        if self.inventory.is_annotated(corpus) or (split and split.shots):
+            return 1
+        tested = 2 / self.inventory.fold_count(corpus) if split and not split.test_corpus else 0
+        return max(1, int(len(self.inventory.entries[corpus]) * (1 - tested)))
 
     def noises_of(self, stem: str) -> list[str]:
         """The noises in the augmented copies that `versions` named."""

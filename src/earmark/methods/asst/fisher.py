@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from earmark.arrays import Array
+from earmark.features.reuse import reused
 from earmark.methods.dataset import Clips
 
 Grouping = tuple[int, ...]  # the classes on the positive side
@@ -30,11 +31,13 @@ def fisher_ratio(samples: Array, positive: Array, shrinkage: float) -> Array:
 def equal_length_subbands(spectra: Clips, most_frames: int) -> Array:
     """The clips averaged in time down to the shortest, shaped (bins, clips, frames)."""
     frames = min(most_frames, *(len(clip) for clip in spectra))
-    resampled = []
-    for clip in spectra:
+
+    def averaged(clip: Array) -> Array:
         edges = np.arange(frames + 1) * len(clip) // frames
         widths = np.diff(edges).astype(np.float32)
-        resampled.append(np.add.reduceat(clip, edges[:-1]) / widths[:, None])
+        return np.asarray(np.add.reduceat(clip, edges[:-1]) / widths[:, None])
+
+    resampled = [reused(averaged, clip, ("subbands", frames)) for clip in spectra]
     return np.ascontiguousarray(np.stack(resampled).transpose(2, 0, 1))
 
 

@@ -10,8 +10,10 @@ import numpy as np
 from annotated_types import Ge, Gt, Interval
 
 from earmark.arrays import Array, Signal
-from earmark.features.spectra import LOG_FLOOR, cepstra, mel_bank, with_deltas
+from earmark.features.reuse import reused
+from earmark.features.spectra import mel_bank
 from earmark.methods.asst import proximal
+from earmark.methods.asst.adaptive_mfcc import AdaptiveMfcc
 from earmark.methods.asst.fisher import (
     Grouping,
     best_grouping,
@@ -134,22 +136,12 @@ class Asst(System):
 
     def summarise(self, clips: Clips, filters: Array) -> Array:
         """Mean and deviation of the MFCCs behind each filter, shaped (filters, clips, 72)."""
-        filters, sources = np.unique(filters, axis=0, return_inverse=True)
-        # Rescaled to a mean of 1, so that LOG_FLOOR means the same with and without a filter.
-        gains = filters / filters.mean(axis=1, keepdims=True)
-        banks = gains.T[:, :, None] * mel_bank(self.front_end)[:, None]
-        vectors = []
-        for spectra in clips:
-            bands = (spectra @ banks.reshape(len(banks), -1)).reshape(-1, *banks.shape[1:])
-            floor: Array | np.float32 = np.float32(LOG_FLOOR)
-            if self.floor_db is not None:
-                loudest = bands.max(axis=0).max(axis=1, keepdims=True)
-                floor = np.maximum(floor, loudest * 10 ** (-self.floor_db / 20))
-            compress = np.log if self.compression == "log" else np.cbrt
-            static = cepstra(compress(np.maximum(bands, floor)), self.front_end)
-            frames = with_deltas(static, self.front_end)
-            vectors.append(np.hstack([frames.mean(axis=0), frames.std(axis=0)]))
-        return np.stack(vectors, axis=1).astype(float)[sources]
+        settings = self.front_end, self.compression, self.floor_db
+        if self.adaptive:
+            return np.stack(list(map(AdaptiveMfcc(filters, *settings), clips)), axis=1, dtype=float)
+        flat = AdaptiveMfcc(filters[:1], *settings)
+        vectors = np.stack([reused(flat, clip, settings) for clip in clips], axis=1, dtype=float)
+        return np.asarray(vectors.repeat(len(filters), axis=0))
 
     def _design(self, classes: list[int], clips: Clips, targets: Array, groups: Array) -> _Node:
         """Algorithm 2 at one node: try groupings of `classes`, each with its own filter."""

@@ -8,6 +8,7 @@ import numpy as np
 from annotated_types import Ge, Interval
 
 from earmark.arrays import Array
+from earmark.features.reuse import reused
 from earmark.methods import rbf
 from earmark.methods.dataset import Clips
 from earmark.methods.system import Examples, System
@@ -82,13 +83,12 @@ class Sep(System):
     def _learn_projection(self, clips: Clips) -> tuple[Array, Array]:
         """Eqs. 1, 4 and 5 folded into one matrix, and the projected mean to subtract."""
         width = clips[0].shape[1]
-        count, total, products = 0, np.zeros(width), np.zeros((width, width))
+        count, sums = 0, np.zeros((1 + width, width))
         for frames in clips:
             count += len(frames)
-            total += np.ones(len(frames), np.float32) @ frames
-            products += frames.T @ frames
-        mean = total / count
-        covariance = products / count - np.outer(mean, mean)
+            sums += reused(_sums_and_products, frames, _sums_and_products)
+        mean = sums[0] / count
+        covariance = sums[1:] / count - np.outer(mean, mean)
 
         # w1 and w2 give the two blocks equal variance, so neither wins by its units.
         block_variances = np.maximum(np.diag(covariance).reshape(2, -1).sum(axis=1), 1e-12)
@@ -104,6 +104,10 @@ class Sep(System):
         if self.projection == "whiten":
             matrix /= np.sqrt(np.maximum(eigenvalues[kept] + self.beta * eigenvalues[-1], 1e-12))
         return (mean @ matrix).astype(np.float32), matrix.astype(np.float32)
+
+
+def _sums_and_products(frames: Array) -> Array:
+    return np.vstack([np.ones(len(frames), np.float32) @ frames, frames.T @ frames])
 
 
 @lru_cache(maxsize=2048)

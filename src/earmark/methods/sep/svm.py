@@ -4,6 +4,7 @@ This is the problem that `sklearn.svm.SVC` solves, and the tests hold the two to
 computes kernel values one at a time in double precision, which is most of its cost.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,10 @@ _NEWCOMERS = 512
 _LARGEST_WORKING_SET = 8192  # a 270 MB kernel
 _NEAR_MARGIN = 0.1
 _ROUGH = 0.1
+_LOG2_E = np.float32(1 / math.log(2))
+_POWER_OF_TWO_SERIES = tuple(
+    np.float32(math.log(2) ** n / math.factorial(n)) for n in range(7, -1, -1)
+)
 # Rounding can keep the gap from ever closing.
 _MOST_ROUNDS, _MOST_WORKING_SETS, _MOST_STEPS_A_VECTOR = 100, 1000, 1000
 
@@ -52,7 +57,7 @@ class _Problem:
         others[rows] = False
         moved = change != 0
         self.errors[others] += rbf.weighted_sums(
-            self.left[others], part.right[moved], change[moved]
+            self.left[others], part.right[moved], change[moved], _kernel
         )
         self.dual[rows], self.errors[rows] = part.dual, part.errors
 
@@ -95,8 +100,7 @@ def _descend(problem: _Problem, goal: float) -> None:
         )
         chosen = np.unique(np.concatenate([staying, *joining]))
         part = problem.part(chosen)
-        kernel = rbf.kernel(part.left, part.right)
-        np.minimum(kernel, 1, out=kernel)  # rounding above 1 would make steps overshoot
+        kernel = _kernel(part.left, part.right)
         precision = max(goal / 2, gap / 50)  # more would be wasted while the set still changes
         _optimise_pairs(kernel, part.dual, part.errors, part.lower, part.upper, precision)
         problem.absorb(chosen, part)
@@ -105,6 +109,27 @@ def _descend(problem: _Problem, goal: float) -> None:
 def _largest(values: Array, count: int) -> Array:
     count = min(count, len(values))
     return np.argpartition(-values, max(count - 1, 0))[:count]
+
+
+def _kernel(left: Array, right: Array) -> Array:
+    exponents: Array = left @ right.T
+    _exponentiate(exponents.ravel())
+    return exponents
+
+
+@compiled
+def _exponentiate(values: Array) -> None:
+    """In place, three times as fast as numpy, whose `exp` was a third of the solver's time.
+
+    No result exceeds 1, since rounding above that would make steps overshoot.
+    """
+    for index in range(len(values)):
+        power = min(max(values[index], np.float32(-60)), np.float32(0)) * _LOG2_E
+        whole = np.int32(power - np.float32(0.5))
+        fraction, series = power - np.float32(whole), np.float32(0)
+        for coefficient in _POWER_OF_TWO_SERIES:
+            series = series * fraction + coefficient
+        values[index] = series * np.int32((whole + 127) << 23).view(np.float32)
 
 
 @compiled
