@@ -62,4 +62,5 @@ $(INSTALLED): envs/requirements.txt pyproject.toml .python-version
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement envs/requirements.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@

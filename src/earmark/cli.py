@@ -1,5 +1,7 @@
 """The command line. Each verb loads its code only when it runs, so that start-up is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -408,6 +410,9 @@ def _options(
 
 
 def main() -> None:
+    # Collecting the libraries' objects, as they load and at exit, takes a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Or each Python that we start would take a signal.py in this folder for its own.
     os.environ["PYTHONSAFEPATH"] = "1"

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -56,6 +57,7 @@ class Sheet(NamedTuple):
     rows: list[Row]
 
 
+@lru_cache(1024)
 def column_key(name: str) -> str:
     return re.sub(r"[\s_]+", "_", name.strip().lower())
 
@@ -119,8 +121,12 @@ def _rows(
             )
         elif any("\n" in cell and cell.count(delimiter) >= len(header) - 1 for cell in cells):
             problems.append(f"{where}: a quote left open above swallows rows. Close it.")
-        elif any(cells) and [column_key(cell) for cell in cells] != header:
+        elif any(cells) and not _repeats(header, cells):
             padded = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             rows.append(Row(where, padded, delimiter))
     raise_all(problems)
     return rows
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    return column_key(cells[0]) == header[0] and list(map(column_key, cells)) == header

@@ -26,6 +26,9 @@ from earmark.usercode import is_users
 _SETTLED_SECONDS = 2
 
 _REFERENCE = re.compile(r"(\w+(?:\.\w+)*):\w+")
+_FIRST_DEFINITION = re.compile(
+    rb"\n\n\n(?:def |class |@)(?!.*\n *(?:lazy )?(?:from \S+ )?import )", re.DOTALL
+)
 
 _PAGE_PARTS = (".html.j2", ".css", ".js")
 _SOURCE_ROOT = Path(__file__).parents[2]
@@ -107,7 +110,10 @@ def _scan(file: Path, module: str) -> tuple[str, frozenset[str]]:
 
 @cache
 def _scanned(source: bytes, file: Path, module: str) -> tuple[str, frozenset[str]]:
-    return hashlib.sha256(source).hexdigest(), frozenset(imports(source, file, module))
+    parsed = source
+    if module.startswith("earmark."):  # to parse what follows the last import would slow each run
+        parsed = _FIRST_DEFINITION.split(source, 1)[0]
+    return hashlib.sha256(source).hexdigest(), frozenset(imports(parsed, file, module))
 
 
 def _require_module(name: str, folders: Sequence[str]) -> None:
