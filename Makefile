@@ -4,12 +4,15 @@ NEEDED := $(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo public test lint bench detection-bench slurm-test install pins clean-audio
+.PHONY: demo papers public test lint bench detection-bench slurm-test install pins clean-audio
 
 demo: $(INSTALLED)
 	$(BIN)/earmark run
 
 # AUDIO=DIR says where the public recordings are, or should go.
+papers: $(INSTALLED)
+	$(BIN)/earmark run --configfile configs/public.yaml configs/papers.yaml $(if $(AUDIO),--config "data_dir=$(AUDIO)")
+
 public: $(INSTALLED)
 	$(BIN)/earmark run --configfile configs/public.yaml $(if $(AUDIO),--config "data_dir=$(AUDIO)")
 

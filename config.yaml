@@ -33,6 +33,7 @@ experiments:
   # Lei and Mak: scream detection by sound-event partitioning.
   scream_features:
     title: Features and fusion (Lei and Mak, Fig. 2)
+    paper: Lei and Mak
     corpus: screams
     systems: [mfcc, gfcc, sep, score_fusion, hierarchical_fusion]
     train: &babble [clean, babble_10dB, babble_5dB, babble_0dB, babble_-5dB]
@@ -43,6 +44,7 @@ experiments:
 
   scream_noise:
     title: Mismatched noise (Lei and Mak, Table 2)
+    paper: Lei and Mak
     corpus: screams
     systems: [sep]
     train: *babble
@@ -52,6 +54,7 @@ experiments:
 
   scream_reverb:
     title: Mismatched reverberation (Lei and Mak, Table 3)
+    paper: Lei and Mak
     corpus: screams
     systems: [sep]
     train: &rooms [rt60_0.3s, rt60_0.5s, rt60_0.7s]
@@ -59,6 +62,7 @@ experiments:
 
   scream_ablation:
     title: Normalisation and partitioning (Lei and Mak, Fig. 3)
+    paper: Lei and Mak
     corpus: screams
     systems: [raw, raw_sep, l2, l2_sep, pca_l2, pca_l2_sep, pcaw_l2, pcaw_l2_sep,
               pcarw_l2, sep, pcarw, pcarw_sep, duration]
@@ -68,6 +72,7 @@ experiments:
 
   scream_metro:
     title: Metro noise (Lei and Mak, Section III.A)
+    paper: Lei and Mak
     corpus: screams
     systems: [sep]
     train: [metro_10dB]
@@ -76,6 +81,7 @@ experiments:
   # Ng, Tran, Huynh and Chng: home sounds, by an adaptive semi-supervised tree SVM.
   home:
     title: Home sounds (Ng et al., Table I)
+    paper: Ng et al.
     corpus: bathroom
     split: &few_shot {shots: 20, draws: 10} # 20 training clips a class, drawn ten times
     systems: [oao, oao_adaptive, tree, tree_adaptive, ss_oao, ss_oao_adaptive, sst, asst,

@@ -75,6 +75,7 @@ rule write_report:
             builds={name: build_commands(plan, layout, name) for name in plan.leading()},
             glossary=glossary(),
         ),
+        places=untracked(lambda _: {"program": program()}),
     log:
         layout.log("write_report"),
     conda:

@@ -20,5 +20,6 @@ with job(snakemake) as (settings, output):
         achieved=[Path(file) for file in given.achieved],
         provenance=Path(given.provenance),
         logs=Path(snakemake.log[0]).parent,
+        program=settings.program,
     )
     write_report(files, output.page, output.headlines)

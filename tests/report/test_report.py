@@ -10,17 +10,21 @@ from pathlib import Path
 import made
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from earmark.drawing.glyphs import make_legible
 from earmark.drawing.plotting import new_figure
 from earmark.experiment.clip_task import ClipMeasures, Scores
-from earmark.experiment.design import DIFFERENCE_COLUMNS, Cell, Design
+from earmark.experiment.design import DIFFERENCE_COLUMNS, Cell, Claim, Design
+from earmark.experiment.event_task import Detections
 from earmark.experiment.summary import Summary
 from earmark.report import charts, clip_report, sweep_charts
-from earmark.report.headlines import headline
+from earmark.report.headlines import headline, outcome
 from earmark.report.results import Results
-from earmark.report.tables import as_latex, as_markdown, flat_table, leading_tables
+from earmark.report.tables import as_latex, as_markdown, checked_claims, flat_table, leading_tables
 from earmark.review.timeline import Timeline
 from earmark.runner.arguments import build_commands, parse_overrides
 from earmark.storage.csv_files import write_csv
@@ -32,11 +36,13 @@ TESTS = ["clean", "fan_10dB", "fan_0dB"]
 MANIFEST = made.manifest(["cat", "dog"] * 20)
 
 
-def experiment(folder, errors, target=None, seen=(), swept=None):
+def experiment(folder, errors, target=None, seen=(), swept=None, claims=()):
     """Each system gets the clips in `errors` wrong, and two more in each harder condition."""
     cells = [Cell(system, "clean", test) for system, test in product(errors, TESTS)]
     heard = [cell for cell in cells if (cell.system, cell.test) in seen]
-    design = Design("clips", cells, target, True, False, TESTS[1:], heard, [], sweeps=swept or {})
+    design = Design(
+        "clips", cells, target, True, False, TESTS[1:], heard, list(claims), sweeps=swept or {}
+    )
     outputs = {cell: folder / f"{cell.system}.{cell.test}.csv" for cell in cells}
     for cell, file in outputs.items():
         values = np.eye(2)[np.arange(40) % 2]
@@ -51,7 +57,13 @@ def experiment(folder, errors, target=None, seen=(), swept=None):
         rows = getattr(summary, name)()
         write_csv(file, rows, None if rows else DIFFERENCE_COLUMNS)
     view = {"name": "e", "title": "E", "corpus": "pets", "split": "shots", "synthetic": ""}
-    view |= {"adapting": False, "published": [], "design": asdict(design)}
+    view |= {
+        "adapting": False,
+        "published": [],
+        "shots": 5,
+        "self_training": ["asst"],
+        "design": asdict(design),
+    }
     return Results(json.loads(json.dumps(view)), files, MANIFEST), outputs
 
 
@@ -78,12 +90,46 @@ def test_the_system_that_is_recommended_is_the_one_diagnosed_and_built(tmp_path)
     assert recommended(results, ["mine"]).build.command == "build asst"
     assert recommended(results, ["mine", "asst"]).build.command == ""
     assert "Duration differs by class." in lead.warnings
-    assert (
-        "On clean audio it mislabels 5.0% of clips, most often “dog” as “cat”" in diagnosis.finding
-    )
+    assert lead.basis == "These figures rest on 5 training clips a class."
+    assert "mislabels 5.0% of clips, and 10.0% of “dog”, most often as “cat”" in diagnosis.finding
     assert "In fan_0dB it mislabels 15.0%" in diagnosis.finding
     on_clean = diagnosis.mistakes["Its surest mistakes on clean audio"]
     assert [one.detail for one in on_clean] == ["3.wav", "7.wav"]
+
+
+def test_misses_and_false_alarms_are_given_apart(tmp_path):
+    results, outputs = experiment(tmp_path, {"asst": [0, 2, 4, 1]}, target="cat")
+    finding = clip_report.diagnose(results, outputs, Tones()).finding
+    assert "clean audio it misses 15.0% of “cat” clips, and takes 5.0% of the others" in finding
+    assert "self-training" in recommended(results).basis
+
+
+def test_a_tie_is_no_finding(tmp_path):
+    results, outputs = experiment(tmp_path, {"one": [0, 1], "other": [2, 3], "poor": range(9)})
+    assert outcome(results).startswith("one and other tie for the best")
+    assert recommended(results).tied == ["other"]
+    assert "“" not in clip_report.diagnose(results, outputs, Tones()).finding
+
+
+def test_a_claim_that_holds_in_one_condition_and_fails_in_another_says_so(tmp_path):
+    good, poor = ([Cell(name, "clean", test) for test in TESTS] for name in ("good", "poor"))
+    pairs = [(good[0], poor[0]), (poor[1], good[1])]
+    claims = [Claim("It wins", "a", "b", "accuracy", own) for own in (pairs, pairs[1:])]
+    results, _ = experiment(tmp_path, {"good": [], "poor": range(20)}, claims=claims)
+    mixed, failing = checked_claims(results)
+    assert (mixed.verdict, failing.verdict, failing.crossover) == ("undecided", "fails", "")
+    assert mixed.crossover == "It holds in clean; it fails in fan_10dB."
+
+
+@given(st.lists(st.floats(0, 1), max_size=30), st.sampled_from([1, 10, 100]))
+def test_a_threshold_is_the_least_that_keeps_to_its_rate(alarms, rate):
+    rows = [{"kind": "candidate", "score": score, "false_alarm": 1} for score in alarms]
+    rows += [{"kind": "event", "found_at": score} for score in (0.255, 0.755, None, None)]
+    table = pd.DataFrame([*rows, {"kind": "audio", "hours": 0.2, "score": 0, "false_alarm": 0}])
+    threshold, found = Detections(table).within(rate)
+    assert sum(score >= threshold + 1e-9 for score in alarms) <= rate / 5
+    assert threshold == 0.01 or sum(score >= threshold - 0.0101 for score in alarms) > rate / 5
+    assert found == (threshold < 0.255) / 4 + (threshold < 0.755) / 4
 
 
 @pytest.mark.parametrize("target", [None, "cat"], ids=["higher is better", "lower is better"])

@@ -208,6 +208,15 @@ def test_a_system_has_noises_and_a_front_end_of_its_own_and_shares_what_it_can(t
     ) == {"clean"}
 
 
+def test_the_papers_study_keeps_just_the_experiments_of_a_paper():
+    public, papers = (made.CHECKOUT / f"configs/{name}.yaml" for name in ("public", "papers"))
+    of_papers = [name for name, one in Plan([public]).study.experiments.items() if one.paper]
+    assert list(Plan([public, papers]).designs) == of_papers
+    assert len(of_papers) == 7
+    with pytest.raises(EarmarkError, match="only: unknown name 'hom'"):
+        Plan([public], {"only": "hom"})
+
+
 def test_a_held_out_noise_may_not_be_in_the_training_corpus():
     overrides = {"corpora": {"screams_apart": {"exclude": []}}}
     with pytest.raises(

@@ -164,7 +164,7 @@ def test_the_pages_command_builds_the_recommended_model_from_any_folder(results,
         'class="command">(.*?)</pre>', (results / "report.html").read_text(), re.S
     )
     (command,) = (html.unescape(one) for one in commands if "/tuned-C=" in one)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = os.defpath  # as in a new terminal
     subprocess.run(
         ["bash", "-ec", command], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
     )
@@ -250,38 +250,43 @@ def test_recordings_are_heard_where_they_have_moved_to(results):
     assert (detections.read_bytes(), trained.stat().st_mtime_ns) == (expected, date)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_the_report_loads_in_a_browser(results, tmp_path):
-    probe = """<script>const all = selector => [...document.querySelectorAll(selector)];
-        all('details').forEach(fold => fold.open = true);
-        onload = () => { document.title = JSON.stringify({
-        broken: [...document.images].filter(image => !image.naturalWidth).length,
-        figures: all('.figures img').length, sounds: all('audio').length,
-        silent: all('audio').filter(sound => sound.error).length,
-        experiments: all('.experiment').map(section => section.id.split('-')[1]),
-        requests: performance.getEntriesByType('resource').length,
-        overflow: document.documentElement.scrollWidth > innerWidth,
-        text: document.body.innerText}) }</script>"""
-    page = tmp_path / "page.html"
-    page.write_text((results / "report.html").read_text() + probe)
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-    ]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path}/profile"]
-    flags += ["--window-size=500,900", "--dump-dom", *["--no-sandbox"] * (os.geteuid() == 0)]
-    dom = subprocess.run(
-        ["chromium", *flags, page.as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
-    assert (seen["broken"], seen["requests"], seen["overflow"]) == (0, 0, False)
-    assert seen["figures"] == len(list(results.glob("*/figures/*.png")))
-    assert seen["sounds"] > 9 and not seen["silent"]
-    assert seen["experiments"] == ["spot", "few", "across", "diary", "long"]
-    assert all(text in seen["text"] for text in (*LABELS, "<b>Mine</b>"))
+def test_the_report_works_alone_on_a_phone(results, tmp_path, visit):
+    page = visit(Path(shutil.copy(results / "report.html", tmp_path)))
+    page.set_viewport_size({"width": 390, "height": 800})
+
+    def each(selector, value):
+        return page.eval_on_selector_all(selector, f"all => all.map(one => {value})")
+
+    assert max(each(".picks button", "one.getBoundingClientRect().bottom")) < 800
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click(".picks button")
+    page.wait_for_selector("text=Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == page.text_content(".command")
+    for link in page.locator("a").all():
+        link.click()
+        assert abs(page.locator(link.get_attribute("href")).bounding_box()["y"]) < 2
+
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert all(each(".experiment table, .answer table", "one.checkVisibility()"))
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert all(each("img", "one.naturalWidth && one.width <= 390"))
+    assert len(each(".figures img", 1)) == len(list(results.glob("*/figures/*.png")))
+    assert each(".experiment", "one.id.split('-')[1]") == ["spot", "few", "across", "diary", "long"]
+    text = page.inner_text("body")
+    assert all(one in text for one in (*LABELS, "<b>Mine</b>", "too short", "4 training clips"))
+
+    assert len(errors := each("audio", "one.error")) > 9 and not any(errors)
+    for player in page.locator("audio").all()[:2]:
+        player.evaluate("one => { one.loop = true; return one.play() }")
+    assert each("audio", "one.paused")[:3] == [True, False, True]
+
+
+def test_a_scene_names_the_clip_of_each_event(results):
+    events = earmark.load_results(results / "long", "detections").query("kind == 'event'")
+    clips = (results.parents[1] / "clips" / LABELS[0]).iterdir()
+    assert sorted(events["clip_path"]) == sorted(f"{LABELS[0]}/{one.name}" for one in clips)
 
 
 @pytest.mark.parametrize("name", ["esc50", "urbansound8k"])

@@ -46,20 +46,21 @@ class Detections:
     ) -> Detections:
         """Run each fold's model over its trials, looking for the classes in `labels`."""
         rows = [
-            {"fold": fold, "recording": trial.name, "place": trial.place, "group": ""}
+            {"fold": fold, "recording": trial.name, "place": trial.place}
+            | {"group": "", "clip_path": ""}
             | _in_true_time(row, model.hearing)
             for fold, model, trials in folds
             for trial in trials
             for row in _rows_of(model, trial, labels)
         ]
-        return cls(pd.DataFrame(rows, columns=[*_TEXT, *_NUMBERS]))
+        return cls(pd.DataFrame(rows, columns=[*_TEXT, *_NUMBERS, "clip_path"]))
 
     def save(self, path: Path) -> None:
         write_frame(path, self.table.round(dict.fromkeys(_TIMES, 5)))
 
     @classmethod
     def load(cls, path: str | Path) -> Detections:
-        return cls(read_frame(path, _TEXT))
+        return cls(read_frame(path, [*_TEXT, "clip_path"]))
 
     def counted(self) -> pd.DataFrame:
         """The table, with what each row adds to the Counts at the models' own thresholds."""
@@ -88,6 +89,15 @@ class Detections:
         found = 1 - np.searchsorted(found_at, alarms, "right") / max(len(found_at), 1)
         return np.arange(len(alarms)) / table["hours"].sum(), np.asarray(found)
 
+    def within(self, per_hour: float) -> tuple[float, float]:
+        """The least threshold for all classes that keeps to this rate, and the fraction found."""
+        table = self.table
+        alarms = np.sort(table["score"][table["false_alarm"] == 1])[::-1]
+        allowed = int(per_hour * table["hours"].sum())
+        threshold = np.floor(100 * alarms[allowed] + 1) / 100 if allowed < len(alarms) else 0.01
+        found = table["found_at"][table["kind"] == "event"] >= threshold
+        return float(threshold), float(found.mean())
+
 
 def _in_true_time(row: dict[str, Any], hearing: Hearing) -> dict[str, Any]:
     timed = row.keys() & {*_TIMES, "hours"}
@@ -95,15 +105,16 @@ def _in_true_time(row: dict[str, Any], hearing: Hearing) -> dict[str, Any]:
 
 
 def _rows_of(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[dict[str, Any]]:
-    def group_at(one: Timed) -> str:
+    def clip_at(one: Timed) -> dict[str, str]:
         touched = (s for s in trial.sounds if s.onset < one.offset and one.onset < s.offset)
-        return next((sound.group for sound in touched), "") if from_clips else ""
+        sound = next(touched, None) if from_clips else None
+        return {"group": sound.group, "clip_path": sound.clip_path} if sound else {}
 
     from_clips = any(sound.group for sound in trial.sounds)
     events = [sound for sound in trial.sounds if sound.label in labels]
     candidates = [Detection.of(one) for one in model.candidates(trial.blocks)]
     if not trial.distinct:  # what its background sets off is counted in the trial that owns it
-        candidates = [one for one in candidates if group_at(one)]
+        candidates = [one for one in candidates if clip_at(one)]
     matching = match_events(events, candidates, trial.seconds, trial.unsure)
     hours = matching.hours if trial.distinct else 0.0
     yield {"kind": "audio", "label": "", "onset": 0.0, "offset": trial.seconds, "hours": hours}
@@ -112,11 +123,7 @@ def _rows_of(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[di
             yield {"kind": "other", **sound._asdict()}
     for event in matching.events:
         row = {name: value for name, value in event._asdict().items() if value != NEVER}
-        yield row | {
-            "kind": "event",
-            "group": group_at(event),
-            "threshold": model.threshold(event.label),
-        }
+        yield row | clip_at(event) | {"kind": "event", "threshold": model.threshold(event.label)}
     for one in matching.detections:
         outcome = {
             "matched": int(one.matched),
@@ -125,7 +132,8 @@ def _rows_of(model: Model, trial: Trial, labels: Collection[str]) -> Iterator[di
         yield (
             one._asdict()
             | outcome
-            | {"kind": "candidate", "group": group_at(one), "threshold": model.threshold(one.label)}
+            | clip_at(one)
+            | {"kind": "candidate", "threshold": model.threshold(one.label)}
         )
 
 

@@ -90,8 +90,10 @@ class Summary:
 
 
 def verdict(gain: Interval) -> str:
-    """`gain` is positive where the claim's favourite is ahead."""
-    return "holds" if gain.ci_low > 0 else "fails" if gain.ci_high <= 0 else "undecided"
+    """`gain` is positive where the claim's favourite is ahead. An exact tie decides nothing."""
+    if gain.ci_low > 0:
+        return "holds"
+    return "fails" if gain.ci_high <= 0 and gain.ci_low < 0 else "undecided"
 
 
 def read_results(path: str | Path) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """How the report presents an experiment on clips."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from statistics import NormalDist
+from statistics import NormalDist, multimode
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -79,12 +78,21 @@ def _error_summary(results: Results, scores: Scores, where: str) -> str:
     wrong = scores.predicted != truth
     if not wrong.any():
         return f"{where} it labels every clip correctly."
-    (label, predicted), _ = Counter(
-        zip(truth[wrong], scores.predicted[wrong], strict=True)
-    ).most_common(1)[0]
-    return (
-        f"{where} it mislabels {wrong.mean():.1%} of clips, most often “{label}” as “{predicted}”."
-    )
+    if target := results.design.target:
+        is_target = truth == target
+        alarms = scores.predicted[~is_target] == target
+        return (
+            f"{where} it misses {wrong[is_target].mean():.1%} of “{target}” clips, and takes "
+            f"{alarms.mean():.1%} of the others for one."
+        )
+    missed = {label: wrong[truth == label].mean() for label in np.unique(truth)}
+    worst = [label for label, share in missed.items() if share == max(missed.values())]
+    summary = f"{where} it mislabels {wrong.mean():.1%} of clips"
+    if len(worst) > 1:  # a tie is no finding
+        return f"{summary}, and up to {missed[worst[0]]:.1%} of a class."
+    taken_for = multimode(scores.predicted[wrong & (truth == worst[0])])
+    mostly = f", most often as “{taken_for[0]}”" * (len(taken_for) == 1)
+    return f"{summary}, and {missed[worst[0]]:.1%} of “{worst[0]}”{mostly}."
 
 
 def _mistakes(

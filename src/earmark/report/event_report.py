@@ -36,6 +36,7 @@ OVERVIEW = "recall"  # the figure beside a recommendation
 DIAGNOSTIC = ("stretch",)  # the figures that go with the mistakes
 _BY_CLASS = ("precision", "recall", "f1", "found", "false_alarms_per_hour")
 _MARGIN_SECONDS = 0.75
+_RATES, _ALARMS_TO_TELL = (1, 10, 100, 1000), 3
 
 _EVENTS_SHOWN = 16
 _SHORTEST, _LONGEST = 2.0, 20.0  # seconds
@@ -87,7 +88,8 @@ def diagnose(
     if span:
         (signal,) = test_audio.excerpts(worst.test, [span], _rates(rows))
         sounds["stretch"] = media.sound(signal, span.rate)
-    return Diagnosis(finding, mistakes, [_by_class(worst, outputs[worst])], sounds)
+    tables = [_by_class(worst, outputs[worst]), _thresholds(cells, outputs)]
+    return Diagnosis(finding, mistakes, tables, sounds)
 
 
 def _rates(rows: pd.DataFrame) -> list[int]:
@@ -106,7 +108,8 @@ def _mostly(rows: pd.DataFrame, mistakes: pd.DataFrame) -> str:
     for column, phrase in (("label", "for “{}”"), ("test", "in {}")):
         if len(mistakes) > 1 and rows.loc[rows["events"], column].nunique() > 1:
             counts = mistakes[column].value_counts()
-            return f", {counts.iloc[0]} of them {phrase.format(counts.index[0])}"
+            if (counts == counts.iloc[0]).sum() == 1:  # a tie is no finding
+                return f", {counts.iloc[0]} of them {phrase.format(counts.index[0])}"
     return ""
 
 
@@ -131,10 +134,16 @@ def _snippets(
             yield Snippet.of(
                 signal,
                 _what_happened(one, beside),
-                f"{one['recording']} at {one['onset']:.1f} s, {in_condition(test)}. {_scored(one)}",
+                f"{_origin(one)}, {in_condition(test)}. {_scored(one)}",
                 (one["onset"] - span.start, one["offset"] - span.start),
                 span.rate,
             )
+
+
+def _origin(mistake: pd.Series) -> str:
+    if mistake["clip_path"]:
+        return f"{mistake['clip_path']}, in a scene"
+    return f"{mistake['recording']} at {mistake['onset']:.1f} s"
 
 
 def _what_happened(mistake: pd.Series, trial: pd.DataFrame) -> str:
@@ -163,6 +172,25 @@ def _by_class(cell: Cell, output: str) -> Table:
     ]
     header = ["Class", "Events", *(METRICS[name].heading for name in _BY_CLASS)]
     return Table(f"Each class {in_condition(cell.test)}", header, rows)
+
+
+def _thresholds(cells: list[Cell], outputs: Mapping[Cell, str]) -> Table:
+    rows = []
+    for cell in cells:
+        detections = Detections.load(outputs[cell])
+        hours = detections.table["hours"].sum()
+        rows.append([cell.test, f"{60 * hours:.0f}"])
+        for rate in _RATES:
+            threshold, found = detections.within(rate)
+            is_shown = rate * hours >= _ALARMS_TO_TELL
+            rows[-1].append(f"{threshold:.2f} finds {found:.0%}" if is_shown else "too short")
+    header = ["Tested in", "Minutes", *(f"{rate} an hour" for rate in _RATES)]
+    note = (
+        f"A threshold is given where the audio has room for {_ALARMS_TO_TELL} false alarms at that "
+        "rate. It is chosen on this test audio, for the folds' models. To set your own model's, "
+        "give “earmark threshold” some hours of your place."
+    )
+    return Table("Thresholds for a rate of false alarms", header, rows, [note])
 
 
 def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from earmark.corpus.audit import IN_BLOCKS, UNGROUPED
 from earmark.experiment.design import Cell
 from earmark.experiment.metrics import METRICS
-from earmark.messages import counted
+from earmark.messages import counted, listed
 from earmark.report.results import Results, in_condition, interval_of
 from earmark.scenes.conditions import CLEAN
 
@@ -26,6 +26,7 @@ class Build(NamedTuple):
     lead_in: str
     command: str = ""  # none if no system can be saved as a model
     advice: str = ""
+    is_winners: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Headline:
     system: str
     name: str  # the system, and any training that a reader could not assume
     readings: dict[str, list[MetricValue]]  # by where they were measured
+    basis: str
+    tied: list[str]
     certainty: str
     synthetic: str
     warnings: list[str]
@@ -43,7 +46,8 @@ class Headline:
         readings = (one.line(where) for where, own in self.readings.items() for one in own)
         warnings = (f"Warning: {warning}" for warning in self.warnings)
         build = f"{self.build.lead_in} {self.build.command}".strip()
-        details = (self.synthetic, *readings, self.certainty, *warnings, build, self.build.advice)
+        grounds = (self.synthetic, *readings, self.basis, self.certainty, *warnings)
+        details = (*grounds, build, self.build.advice)
         return [f"{self.subject}: use {self.name}", *(f"  {line}" for line in details if line)]
 
 
@@ -60,6 +64,8 @@ def headline(
         system=results.winner[0],
         name=results.row_name(results.winner),
         readings={_where(results, cell): list(_metric_values(results, cell)) for cell in shown},
+        basis=_basis(results),
+        tied=_tied(results),
         certainty=_standing(results),
         synthetic=results.view["synthetic"],
         warnings=[
@@ -82,6 +88,8 @@ def outcome(results: Results) -> str:
     name, figure = results.row_name(results.winner), f"{value}% [{low}, {high}] {where}"
     if len(results.ranking) == 1:
         return f"The {metric.label} of {name} is {figure}."
+    if tied := _tied(results):
+        return f"{listed([name, *tied])} tie for the best {metric.label}, {figure}."
     return f"{name} has the best {metric.label}, {figure}. It {_lead(results)}"
 
 
@@ -93,12 +101,28 @@ def _standing(results: Results) -> str:
     return f"In {results.main.label}{averaged}, it {_lead(results)}"
 
 
+def _tied(results: Results) -> list[str]:
+    """The rows that the winner leads by nothing that would be printed."""
+    _, *rivals = results.ranking.items()
+    number = results.main.number
+    return [results.row_name(row) for row, line in rivals if not float(number(line["behind"])) > 0]
+
+
+def _basis(results: Results) -> str:
+    """What the winner's figures rest on, which the model that is built from it would not share."""
+    shots = results.view["shots"]
+    grounds = [f"{shots} training clips a class"] * bool(shots)
+    if results.winner[0] in results.view["self_training"] and not results.design.runs_detectors:
+        grounds.append("self-training on the unlabelled test clips")
+    return f"These figures rest on {' and on '.join(grounds)}." if grounds else ""
+
+
 def _lead(results: Results) -> str:
     """How the winner stands against the runner-up."""
     rival, line = list(results.ranking.items())[1]
     gap = interval_of(line, ("behind", "behind_low", "behind_high"))
-    if not gap.value > 0:
-        return f"ties with {results.row_name(rival)}."
+    if tied := _tied(results):
+        return f"ties with {listed(tied)}."
     value, low, high = map(results.main.number, gap)
     return (
         f"leads {results.row_name(rival)} by {value} points [{low}, {high}]"
@@ -129,7 +153,7 @@ def _build(results: Results, builds: Sequence[dict[str, str]]) -> Build:
         lead_in = "Build it from the whole corpus:"
     else:
         lead_in += f" This builds {results.row_name(row)}, the best that can:"
-    return Build(lead_in, by_row[row]["command"], by_row[row]["advice"])
+    return Build(lead_in, by_row[row]["command"], by_row[row]["advice"], row == results.winner)
 
 
 def _where(results: Results, cell: Cell) -> str:

@@ -3,7 +3,7 @@
 import io
 import json
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,6 +47,7 @@ class StudyFiles:
     achieved: list[Path]
     provenance: Path
     logs: Path
+    program: str  # a shell's words that start this earmark, whatever is on the PATH
 
 
 class _Budget:
@@ -100,7 +101,7 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         go_there=shlex.join(["cd", str(Path.cwd())]),
         answers=answers,
         sections=sections,
-        verdicts=Counter(claim.verdict for section in sections for claim in section["claims"]),
+        tally=_tally(sections),
         glossary={name: files.glossary[name] for name in systems},
         meanings={metric.label: metric.meaning for metric in metrics if metric.meaning},
         examples_by_corpus=examples_by_corpus,
@@ -122,7 +123,7 @@ def _template() -> jinja2.Template:
     )
     return environment.from_string(
         Path(__file__).with_suffix(".html.j2").read_text(),
-        {"counted": counted, "PUBLISHED": tables.PUBLISHED, "GAINS": tables.GAINS},
+        {"counted": counted, "PUBLISHED": tables.PUBLISHED},
     )
 
 
@@ -139,7 +140,11 @@ def _headline(
     warnings = list(audit_warnings[tested])
     if (trained := files.experiments[name].trained_on) != tested:
         warnings += [f"In {trained}, which trained it: {one}" for one in audit_warnings[trained]]
-    return headline(results, files.builds[name], warnings)
+    builds = [
+        one | {"command": one["command"].replace("earmark", files.program, 1)}
+        for one in files.builds[name]
+    ]
+    return headline(results, builds, warnings)
 
 
 def _answer(
@@ -174,14 +179,30 @@ def _section(results: Results, figures: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _tally(sections: Sequence[dict[str, Any]]) -> tables.Table:
+    """Each paper's comparisons by their verdicts, and those that fail only somewhere."""
+    papers: dict[str, Counter[str]] = defaultdict(Counter)
+    for section in sections:
+        for claim in section["claims"]:
+            counts = papers[section["view"]["paper"] or "This study's own"]
+            counts[claim.verdict] += 1
+            counts["partly"] += bool(claim.crossover) and claim.verdict != "fails"
+    kinds = {"holds": "Hold", "undecided": "Undecided", "fails": "Fail"}
+    kinds["partly"] = "Fail only in some conditions"
+    rows = [[paper, *(str(counts[kind]) for kind in kinds)] for paper, counts in papers.items()]
+    note = "The last column counts comparisons that are among the first two on average."
+    return tables.Table("Claims", ["Of", *kinds.values()], rows, [note, tables.GAINS])
+
+
 def _figures(folder: Path, budget: _Budget) -> dict[str, Any]:
     figures = {}
     for name, caption in json.loads((folder / CAPTIONS).read_text()).items():
         with Image.open(folder / f"{name}.png") as image:
-            picture, width = _compact(image), image.width
+            picture, (width, height) = _compact(image), image.size
         figures[name] = {
             "caption": caption,
             "width": width,
+            "height": height,
             "picture": picture * budget.admits(picture),
         }
     return figures

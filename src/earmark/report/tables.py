@@ -10,6 +10,7 @@ import pandas as pd
 
 from earmark.experiment.design import MEAN, MEAN_UNSEEN, Cell
 from earmark.experiment.metrics import METRICS, Metric
+from earmark.messages import listed
 from earmark.report.results import Results, interval_of
 
 PUBLISHED = "(published)"
@@ -17,7 +18,7 @@ _INTERVALS = "Brackets hold 95% intervals, bootstrapped over groups."
 GAINS = (
     "The gain is the paired difference, averaged over the conditions and positive where the "
     "claim's favourite is ahead; a difference of percentages is in points. A claim holds if its "
-    "95% interval lies above zero, and fails if it lies at or below zero."
+    "95% interval lies above zero, and fails if it lies at or below zero without being an exact tie."
 )
 
 Position = tuple[int, int]  # a row and a column, from 0
@@ -38,6 +39,7 @@ class CheckedClaim(NamedTuple):
     tested_in: str
     verdict: str
     gain: str
+    crossover: str  # where it fails, if that is not everywhere
 
 
 def all_tables(results: Results) -> list[Table]:
@@ -75,8 +77,20 @@ def checked_claims(results: Results) -> list[CheckedClaim]:
         metric = METRICS[mean["metric"]]
         compared = f"{mean['better']} over {mean['than']}, by {metric.label}"
         tests, gain = ", ".join(own["test"].iloc[1:]), metric.with_interval(interval_of(mean))
-        claims.append(CheckedClaim(mean["claim"], compared, tests, mean["verdict"], gain))
+        crossover = _crossover(own.iloc[1:])
+        claims.append(
+            CheckedClaim(mean["claim"], compared, tests, mean["verdict"], gain, crossover)
+        )
     return claims
+
+
+def _crossover(conditions: pd.DataFrame) -> str:
+    tests = conditions.groupby("verdict")["test"].agg(list)
+    if "fails" not in tests or len(tests) == 1:
+        return ""
+    phrases = {"holds": "holds", "undecided": "is undecided", "fails": "fails"}
+    parts = (f"{said} in {listed(tests[one])}" for one, said in phrases.items() if one in tests)
+    return f"It {'; it '.join(parts)}."
 
 
 def _cost_table(results: Results) -> Table:
@@ -94,8 +108,12 @@ def _cost_table(results: Results) -> Table:
 
 def _claims_table(results: Results) -> Table:
     header = ["Claim", "Compared", "Tested in", "Verdict", "Gain"]
-    rows = [list(claim) for claim in checked_claims(results)]
-    return Table(f"{results.view['title']}: Claims", header, rows, [], 4, [GAINS, *results.caveats])
+    claims = checked_claims(results)
+    rows = [list(claim[:-1]) for claim in claims]
+    notes = [f"{one.compared}: {one.crossover}" for one in claims if one.crossover]
+    return Table(
+        f"{results.view['title']}: Claims", header, rows, notes, 4, [GAINS, *results.caveats]
+    )
 
 
 def _cells(table: pd.DataFrame) -> list[Cell]:

@@ -6,6 +6,7 @@ Values are read as text. Snakemake would make 202410 of 2024_10, and 1.1 of 1.10
 import json
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,12 @@ def build_commands(plan: Plan, layout: Layout, experiment: str) -> list[dict[str
             }
         )
     return builds
+
+
+def program() -> str:
+    """What starts this very earmark in a shell whose environment is not activated."""
+    script = Path(sys.executable).with_name("earmark")
+    return shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "earmark"])
 
 
 def _config_flags(plan: Plan) -> list[str]:

@@ -27,6 +27,7 @@ class Sound(NamedTuple):
     offset: float
     label: str
     group: str  # of the clip; empty for the events of a recording
+    clip_path: str = ""
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,6 @@ class SceneMaker:
             audio[span] += signal * np.float32(np.sqrt(clip_power / (active_power(signal) or 1.0)))
             audible = np.abs(signal) >= np.abs(signal).max() * 10 ** (-ACTIVE_RANGE_DB / 20)
             onset, offset = (start + np.flatnonzero(audible)[[0, -1]] + [0, 1]) / SAMPLE_RATE
-            sounds.append(Sound(float(onset), float(offset), clip.label, clip.group))
+            sounds.append(Sound(float(onset), float(offset), clip.label, clip.group, clip.path))
         name = f"{condition.noise} {place}"
         return Trial(name, name, len(audio) / SAMPLE_RATE, [audio], sounds, distinct=distinct)

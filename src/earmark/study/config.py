@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Interval, MinLen
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from earmark.corpus.splits import Split
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.metrics import Task
 from earmark.features.front_end import FrontEnd
 from earmark.scenes.conditions import AUGMENTED, CLEAN, COPIES, Condition
@@ -119,6 +119,7 @@ class Experiment(Strict):
     corpus: str
     systems: Annotated[Names, MinLen(1)]
     title: str = ""
+    paper: str = ""
     task: Task | None = None
     split: Split = Split()
     train: Conditions = [CLEAN]
@@ -166,12 +167,23 @@ class Study(Strict):
     systems: dict[Name, dict[str, Any]] = {}
     experiments: dict[Name, Experiment] = {}
     surveys: dict[Name, Survey] = {}
+    only: Names = []
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:
         if not (self.experiments or self.surveys):
             raise ValueError("experiments: this key is required, or else surveys. Add one")
         return self
+
+    def narrowed(self) -> Self:
+        """With just the experiments and surveys that `only` names, if it names any."""
+        known = self.experiments.keys() | self.surveys.keys()
+        raise_all([f"only: {unknown('name', one, known)}" for one in self.only if one not in known])
+        kept = {
+            key: {name: one for name, one in getattr(self, key).items() if name in self.only}
+            for key in ("experiments", "surveys")
+        }
+        return self.model_copy(update=kept) if self.only else self
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
@@ -185,7 +197,7 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None
             raise EarmarkError(f"version: this earmark reads version {VERSION}. Upgrade earmark.")
         return validated(
             Study, {key: value for key, value in document.items() if value is not None}
-        )
+        ).narrowed()
     except EarmarkError as error:
         raise EarmarkError(f"{files[-1]}: {error}") from None
 

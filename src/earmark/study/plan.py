@@ -119,7 +119,12 @@ class Plan:
         return {
             "name": experiment,
             "title": settings.title or experiment,
+            "paper": settings.paper,
             "corpus": self.tested_corpus(experiment),
+            "shots": settings.split.shots,
+            "self_training": sorted(
+                {one.system for one in cells if self.systems[one.system].spec.get("self_training")}
+            ),
             "split": settings.split.name,
             "synthetic": self.synthetic(experiment),
             "adapting": any(self.systems[cell.system].stream for cell in cells),
