@@ -18,7 +18,7 @@ _INTERVALS = "Brackets hold 95% intervals, bootstrapped over groups."
 GAINS = (
     "The gain is the paired difference, averaged over the conditions and positive where the "
     "claim's favourite is ahead; a difference of percentages is in points. A claim holds if its "
-    "95% interval lies above zero, and fails if it lies at or below zero without being an exact tie."
+    "95% interval lies above zero, and fails if it lies at or below zero. A tie is undecided."
 )
 
 Position = tuple[int, int]  # a row and a column, from 0
