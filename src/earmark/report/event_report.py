@@ -179,7 +179,7 @@ def _thresholds(cells: list[Cell], outputs: Mapping[Cell, str]) -> Table:
     for cell in cells:
         detections = Detections.load(outputs[cell])
         hours = detections.table["hours"].sum()
-        rows.append([cell.test, f"{60 * hours:.0f}"])
+        rows.append([cell.test, f"{60 * hours:.1f}"])
         for rate in _RATES:
             threshold, found = detections.within(rate)
             is_shown = rate * hours >= _ALARMS_TO_TELL
