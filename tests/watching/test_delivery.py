@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import accumulate
 
 import made
 import pytest
@@ -84,3 +85,15 @@ def test_times_are_true_around_audio_that_is_lost_or_held_up(lost, held, positio
         recorded = end + lost * (end > 20)
         clock.add(1, max(recorded, 60 + lost + held) if end > 60 else recorded)
     assert clock.age(position + 0.5, 1000) == 1000 - (position + 0.5 + lost * (position >= 20))
+
+
+@pytest.mark.parametrize(
+    ("gaps", "on_time"),
+    [([0.25] * 9, True), ([0.001] * 9, False), ([0.25, 9, 0.001, 0.22, 0.22], False)],
+    ids=["live", "a file", "catching up"],
+)
+def test_only_a_stream_that_has_caught_up_may_be_left_to_collect(gaps, on_time):
+    clock = ArrivalClock()
+    for at in accumulate(gaps):
+        clock.add(0.25, at)
+    assert clock.is_on_time() == on_time

@@ -3,6 +3,7 @@
 An address may hold a password, so no message ever quotes one, nor what FFmpeg says of it.
 """
 
+import errno
 import os
 import ssl
 import time
@@ -98,7 +99,9 @@ class Address:
         except av.ExitError:
             raise EarmarkError(f"no answer for {DEAF_SECONDS} s") from None
         except (av.FFmpegError, OSError) as error:
-            raise EarmarkError(error.strerror or "it cannot be read") from None
+            may_be_tls = error.errno == errno.EIO and self.place.startswith(("https", "rtsps"))
+            hint = "; if its certificate is self-signed, set SSL_CERT_FILE" * may_be_tls
+            raise EarmarkError(f"{error.strerror or 'it cannot be read'}{hint}") from None
 
     @contextmanager
     def _local(self) -> Iterator[Recording]:

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from queue import Queue, ShutDown
 from threading import Thread
 from typing import NamedTuple
@@ -26,7 +27,8 @@ _STEADY_SECONDS = 30  # a connection that lasts so long starts the pauses afresh
 _DEAD_RECONNECT_SECONDS = 60
 _LARGEST_BLOCK_SECONDS = 1
 _REMEMBERED_BLOCKS = 4096
-_WAITED_SECONDS, _NAP_SECONDS = 0.01, 0.8 * BLOCK_SECONDS
+_NAP_SECONDS, _JITTER_SECONDS = 0.8 * BLOCK_SECONDS, 0.04
+_RECENT_BLOCKS = 240
 
 
 class ArrivalClock:
@@ -39,6 +41,13 @@ class ArrivalClock:
     def add(self, seconds: float, at: float) -> None:
         self._arrivals.append((self.seconds + seconds, at))
         self.seconds += seconds
+
+    def is_on_time(self) -> bool:
+        """Whether the last two blocks came as a live stream's do: neither late nor in a rush."""
+        lags = [came - end for end, came in islice(reversed(self._arrivals), _RECENT_BLOCKS)]
+        return (
+            len(lags) > 1 and abs(lags[0] - lags[1]) < _JITTER_SECONDS and lags[0] - min(lags) < 1
+        )
 
     def age(self, position: float, at: float) -> float:
         """Audio can be late but never early, so the promptest of the later blocks tells most."""
@@ -98,7 +107,7 @@ class Feed(Queue[Arrival | Lost]):
             rate, flat_before, clock = recording.rate, self._flat_seconds, ArrivalClock()
             form = Format(rate, recording.channels, recording.eight_bit)
             pieces = (one for one in recording.pieces if not isinstance(one, Gap))
-            for run in _gathered(pieces, round(BLOCK_SECONDS * rate), not self._address.is_card):
+            for run in _gathered(pieces, round(BLOCK_SECONDS * rate)):
                 for block in cut(run, _LARGEST_BLOCK_SECONDS * rate):
                     if is_flat(block):
                         self._flat_seconds += len(block) / rate
@@ -107,25 +116,21 @@ class Feed(Queue[Arrival | Lost]):
                     at, position = time.monotonic(), clock.seconds
                     clock.add(len(block) / rate, at)
                     yield Arrival(block, form, self._flat_seconds, at, clock, position)
+                # To wake for each packet costs more than to decode it, but a card cannot wait.
+                if clock.is_on_time() and not self._address.is_card:
+                    time.sleep(_NAP_SECONDS)
                 dead = self._flat_seconds - flat_before > _DEAD_RECONNECT_SECONDS
                 if dead and self._address.can_reconnect:
                     return
 
 
-def _gathered(blocks: Iterator[Array], least: int, may_nap: bool) -> Iterator[Array]:
-    """All that has come, each time that it is enough. A remainder would delay an alert.
-
-    To wake for each packet costs more than to decode it. So once a stream has kept us waiting,
-    most of its next block is left to collect in the system's buffer.
-    """
-    held, count, asked = [], 0, time.monotonic()
+def _gathered(blocks: Iterator[Array], least: int) -> Iterator[Array]:
+    """All that has come, each time that it is enough. A remainder would delay an alert."""
+    held, count = [], 0
     for block in blocks:
         held.append(block)
         if (count := count + len(block)) >= least:
-            has_caught_up = time.monotonic() - asked > _WAITED_SECONDS
             yield np.concatenate(held)
-            if may_nap and has_caught_up and count < 2 * least:
-                time.sleep(_NAP_SECONDS)
-            held, count, asked = [], 0, time.monotonic()
+            held, count = [], 0
     if count:
         yield np.concatenate(held)

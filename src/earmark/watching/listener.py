@@ -20,6 +20,7 @@ from earmark.watching.notices import Kind, Notice, now
 
 LATE_SECONDS, HOPELESS_SECONDS = 5, 30
 _TICK_SECONDS = 1
+_HELD_UP_SECONDS, _RUSH_SECONDS = 2, 0.5
 _SOONEST_ALERT_SECONDS = 1.2  # after a long sound's onset: its first glimpse, and the look-ahead
 
 
@@ -84,7 +85,9 @@ class Listener:
                 if end - first.position - self._settled >= _SOONEST_ALERT_SECONDS:
                     yield np.concatenate(saved)
                     saved.clear()
-                arrival = self._next()
+                before, arrival = arrival.at, self._next()
+                if isinstance(arrival, Arrival) and arrival.at - before > _HELD_UP_SECONDS:
+                    time.sleep(_RUSH_SECONDS)  # only the whole backlog tells how late it is
             self._waiting = arrival
         yield from saved
 
