@@ -304,7 +304,7 @@ def watch(
         )
         with closing(notices):
             try:
-                printing.print_notices(notices, carry_on=bool(notify or clips))
+                printing.print_notices(notices, carry_on=bool(notify or clips), stop=stop)
             except BrokenPipeError:
                 _reader_left()
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from select import select
 from typing import Any
 
 lazy from rich import progress
@@ -18,9 +19,10 @@ def say(message: str) -> None:
 
 
 def warn(message: str) -> None:
-    """For work that must go on even if its log's disk is full. Threads' lines stay whole."""
+    """For work that must go on even if its log is full or unread. Threads' lines stay whole."""
     with suppress(OSError):
-        os.write(2, f"earmark: {message}\n".encode(errors="replace"))
+        if select([], [2], [], 0)[1]:
+            os.write(2, f"earmark: {message}\n".encode(errors="replace"))
 
 
 class ProgressBar:

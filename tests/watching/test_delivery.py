@@ -51,6 +51,20 @@ def test_a_lost_alert_is_reported(monkeypatch, capfd):
         until(lambda: f"lost: {json.dumps(notice.line())}" in capfd.readouterr().err)
 
 
+def test_a_full_outbox_gives_up_its_oldest(monkeypatch, capfd):
+    monkeypatch.setattr(delivery, "_MOST_WAITING", 2)
+    statuses = [500]
+    with Web(lambda *_: (statuses[-1], {}, b"")) as web:
+        outbox = Outbox(Service(1, f"json://{web.host}"))
+        for label in "abcd":
+            outbox.put(alert(label))
+            until(lambda: web.requests)
+        statuses.append(200)
+        until(lambda: len(web.taken()) == 3)
+    assert [one["message"].split()[1] for one in web.taken()] == ["a", "c", "d"]
+    assert '"label": "b"' in capfd.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("form", "markup"), [("html", "<b>"), ("markdown", "[a](b)"), ("text", "@everyone")]
 )

@@ -1,11 +1,13 @@
 """`watch` on pipes, files and HTTP."""
 
 import base64
+import fcntl
 import io
 import json
 import os
 import socket
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -83,7 +85,9 @@ def test_a_stall_is_down_and_the_heartbeat_says_so(model_file, tmp_path, monkeyp
     os.close(writer)
 
 
-def test_a_machine_that_falls_behind_says_so_and_catches_up(model_file, scene, monkeypatch, capfd):
+def test_a_machine_that_falls_behind_skips_live_audio_but_not_a_files(
+    model_file, scene, tmp_path, monkeypatch, capfd
+):
     def slowly(search, *arguments, found=Search.of_recording):
         time.sleep(0.5)
         return found(search, *arguments)
@@ -91,9 +95,27 @@ def test_a_machine_that_falls_behind_says_so_and_catches_up(model_file, scene, m
     monkeypatch.setattr(Search, "of_recording", slowly)
     monkeypatch.setattr(listener, "LATE_SECONDS", 0.2)
     monkeypatch.setattr(listener, "HOPELESS_SECONDS", 0.4)
-    reasons = [one.get("reason", "") for one in earmark.watch(model_file, {"hall": scene})]
-    assert "skipped audio" in " ".join(reasons)
+    assert kinds(earmark.watch(model_file, {"hall": scene})).count("start") == 3
+    os.mkfifo(pipe := tmp_path / "pipe")
+    os.write(writer := os.open(pipe, os.O_RDWR), pcm(made.noise(1.5)))
+    with closing(earmark.watch(model_file, {"hall": pipe})) as lines:
+        assert "skipped audio" in next(one for one in lines if one["kind"] == "down")["reason"]
+    os.close(writer)
     assert "behind" in capfd.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="asks Linux how much a pipe holds")
+def test_an_unread_output_stops_neither_alerts_nor_the_exit(model_file, scene):
+    unread, full = os.pipe()
+    os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
+    with Web() as phone:
+        arguments = model_file, f"a={scene}", "b=-", f"--notify=json://{phone.host}"
+        with Watch(*arguments, stdin=-1, stdout=full, stderr=full) as watch:
+            until(lambda: len(phone.taken()) >= 3)
+            watch.process.terminate()
+            assert watch.process.wait(30) == 0
+    os.close(unread)
+    os.close(full)
 
 
 def test_http_is_heard_but_leads_to_no_other_address(model_file, scene):
@@ -130,6 +152,7 @@ def test_a_sound_card_is_heard(model_file, tmp_path):
         watch.terminate()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_a_closed_log_and_a_hung_service_stop_no_alert(model_file, scene, tmp_path):
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
     with (

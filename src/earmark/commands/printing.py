@@ -6,8 +6,10 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from select import select
 from typing import Any
 
+from earmark.audio.stopping import Stop
 from earmark.messages import say, warn
 from earmark.storage.csv_files import escaped, write_row
 lazy from earmark.commands.predict import Prediction
@@ -17,6 +19,7 @@ lazy from earmark.detection.finder import Event
 lazy from earmark.model.thresholds import ENOUGH_TO_TELL, recall_at
 lazy from earmark.scoring.bootstrap import binomial_interval
 
+_POLL_SECONDS = 0.25
 _EVENT_COLUMNS = ("path", "onset", "offset", "label", "score")
 _RAVEN_COLUMNS = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
@@ -157,10 +160,14 @@ def print_events(events: Iterable[Event], style: str, clock: bool, channel: int 
         sys.stdout.flush()
 
 
-def print_notices(notices: Iterable[dict[str, Any]], carry_on: bool) -> None:
+def print_notices(notices: Iterable[dict[str, Any]], carry_on: bool, stop: Stop) -> None:
     """A full disk loses only its own lines, and so does a closed pipe if we `carry_on`."""
     failing = False
     for notice in notices:
+        while not (is_read := select([], [sys.stdout], [], 0)[1]) and not stop.requested:
+            select([], [sys.stdout], [], _POLL_SECONDS)
+        if not is_read:  # a reader that has stalled must not keep us from stopping
+            continue
         try:
             os.write(sys.stdout.fileno(), f"{json.dumps(notice)}\n".encode())
             failing = False

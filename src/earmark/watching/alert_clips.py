@@ -14,12 +14,14 @@ from earmark.watching.notices import Notice
 
 # Nothing else in the folder is ever counted or removed. These sort by age.
 _OWN_NAME = re.compile(r"\d{8}T\d{6}\.\d{3}Z-[\w-]+-(start|end)\.\d+\.wav")
+_REFILL = 0.95  # to go through a full folder for each clip would delay every alert
 
 
 class AlertClips:
     def __init__(self, folder: Path, megabytes: float) -> None:
         self._folder, self._limit = folder, megabytes * 1e6
         self._lock = Lock()
+        self._used = self._pruned_to(self._limit)  # bytes
 
     def save(self, notice: Notice) -> Path | None:
         """None if it cannot be saved, which costs only the clip."""
@@ -31,18 +33,25 @@ class AlertClips:
             if len(notice.wav) > self._limit:
                 raise OSError(0, "it alone is over the limit")
             with self._lock:
-                self._keep_within(self._limit - len(notice.wav))
+                if self._used + len(notice.wav) > self._limit:
+                    self._used = self._pruned_to(_REFILL * self._limit - len(notice.wav))
                 with atomic(clip := next(one for one in names if not one.exists())) as unfinished:
                     unfinished.write_bytes(notice.wav)
+                self._used += len(notice.wav)
         except OSError as error:
             warn(f"{self._folder}: a clip was not saved ({error.strerror}). Still watching.")
             return None
         return clip
 
-    def _keep_within(self, room: float) -> None:
+    def _pruned_to(self, room: float) -> int:
+        """Remove the oldest clips until the rest fit. Gives their size."""
         own = (one for one in self._folder.glob("*.wav") if _OWN_NAME.fullmatch(one.name))
+        total = kept = 0
         for clip in sorted(own, key=str, reverse=True):
             with suppress(FileNotFoundError):  # the user was quicker
-                room -= clip.stat().st_size
-                if room < 0:
+                total += clip.stat().st_size
+                if total > room:
                     clip.unlink()
+                else:
+                    kept = total
+        return kept

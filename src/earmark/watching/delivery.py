@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
-from queue import Full, Queue, ShutDown
+from queue import Empty, Queue, ShutDown
 from threading import Event, Lock, Thread
 
 lazy from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType
@@ -72,7 +72,7 @@ class Outbox:
 
     def __init__(self, service: Service) -> None:
         self.service = service
-        self._waiting: Queue[tuple[Notice, float]] = Queue(_MOST_WAITING)
+        self._waiting: Queue[tuple[Notice, float]] = Queue()
         self._closing, self._is_failing = Event(), False
         self._thread = Thread(target=self._deliver_all, daemon=True)
         self._thread.start()
@@ -80,10 +80,11 @@ class Outbox:
     def put(self, notice: Notice) -> None:
         if notice.kind == "heartbeat" and self._is_failing and self._waiting.unfinished_tasks:
             return
-        try:
-            self._waiting.put_nowait((notice, time.monotonic() + RETRY_SECONDS))
-        except Full:
-            self._report_lost(notice)
+        with suppress(Empty):
+            if self._waiting.qsize() >= _MOST_WAITING:  # new alerts matter more than old ones
+                self._report_lost(self._waiting.get_nowait()[0])
+                self._waiting.task_done()
+        self._waiting.put((notice, time.monotonic() + RETRY_SECONDS))
 
     def close(self) -> None:
         """What is waiting gets one more attempt."""

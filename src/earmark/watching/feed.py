@@ -74,6 +74,7 @@ class Feed(Queue[Arrival | Lost]):
     def __init__(self, address: Address) -> None:
         super().__init__(round(_BACKLOG_SECONDS / BLOCK_SECONDS))
         self._address, self._flat_seconds = address, 0.0
+        self.can_wait = address.is_path and address.plays_once  # a file is never late
         # A daemon, since nothing can interrupt a wait inside FFmpeg or for a pipe's writer.
         Thread(target=self._receive, daemon=True).start()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from queue import Empty, ShutDown
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,13 @@ class Listener:
         self._name, self._feed, self._search, self._tell = name, feed, search, tell
         self._is_up: bool | None = None
         self._behind = self._settled = 0.0
-        self._starts: dict[str, datetime] = {}  # of the open bouts
+        self._open: dict[str, tuple[datetime, Event]] = {}  # how each label's bout began
+        self._telling = RLock()  # or a stale heartbeat could follow a change
         self._waiting: Arrival | Lost | None = None
 
-    def heartbeat(self) -> Notice:
-        return self._notice("heartbeat", now(), up=bool(self._is_up), behind=round(self._behind, 1))
+    def beat(self) -> None:
+        with self._telling:
+            self._say("heartbeat", now(), up=bool(self._is_up), behind=round(self._behind, 1))
 
     def listen(self) -> None:
         """Until the feed shuts down."""
@@ -61,14 +64,16 @@ class Listener:
                 if isinstance(one, Settled):
                     self._settled = one.seconds
                 elif isinstance(one, Opened):
-                    self._starts[one.event.label] = began = time_at(one.event.onset)
-                    self._tell(self._notice("start", began, one.event))
+                    self._open[one.event.label] = (began := time_at(one.event.onset)), one.event
+                    self._say("start", began, one.event)
                 elif isinstance(one, Event):
-                    ended = max(time_at(one.offset), self._starts.pop(one.label))
-                    self._tell(self._notice("end", ended, one))
+                    began, _ = self._open.pop(one.label)
+                    self._say("end", max(time_at(one.offset), began), one)
         except Exception as error:  # to die unnoticed would be worse
-            self._starts.clear()
+            while self._open:
+                self._say("end", now(), self._open.popitem()[1][1])
             self._set(up=False, reason=f"the search failed with {error!r}")
+            time.sleep(_TICK_SECONDS)
 
     def _blocks(self, first: Arrival) -> Iterator[Array]:
         """A search costs mostly by the block, so audio is saved up while no alert can be due."""
@@ -100,7 +105,8 @@ class Listener:
             due, arrival = time.monotonic() + _TICK_SECONDS, None
             with suppress(Empty):
                 arrival = self._feed.get(timeout=_TICK_SECONDS)
-            self._note_delay(min(due, arrival.at) if isinstance(arrival, Arrival) else due)
+            if not self._feed.can_wait:
+                self._note_delay(min(due, arrival.at) if isinstance(arrival, Arrival) else due)
             if self._behind > HOPELESS_SECONDS:
                 self._skip_backlog()
                 return Lost(f"the machine fell {self._behind:.0f} s behind, and skipped audio")
@@ -121,9 +127,9 @@ class Listener:
         if up != self._is_up:
             self._is_up = up
             details = {} if up else {"reason": reason}
-            self._tell(self._notice("up" if up else "down", now(), None, **details))
+            self._say("up" if up else "down", now(), None, **details)
 
-    def _notice(
-        self, kind: Kind, at: datetime, event: Event | None = None, **details: Any
-    ) -> Notice:
-        return Notice(kind, self._name, at, details | {"sounding": sorted(self._starts)}, event)
+    def _say(self, kind: Kind, at: datetime, event: Event | None = None, **details: Any) -> None:
+        with self._telling:
+            sounding = sorted(self._open.copy())
+            self._tell(Notice(kind, self._name, at, details | {"sounding": sounding}, event))

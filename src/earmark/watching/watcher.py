@@ -48,6 +48,13 @@ class Watcher:
                 supervisor.join()
 
     def _supervise(self, addresses: Sequence[Address], stop: Stop) -> None:
+        try:
+            self._listen(addresses, stop)
+        finally:
+            self._notifier.close()
+            self._unread.shutdown()
+
+    def _listen(self, addresses: Sequence[Address], stop: Stop) -> None:
         feeds = {address.name: Feed(address) for address in addresses}
         listeners = [Listener(name, feed, self._search, self._tell) for name, feed in feeds.items()]
         threads = [Thread(target=listener.listen, daemon=True) for listener in listeners]
@@ -60,13 +67,11 @@ class Watcher:
             if (since := time.monotonic() - last_beat) >= HEARTBEAT_SECONDS:
                 last_beat += since - since % HEARTBEAT_SECONDS
                 for listener in listeners:
-                    self._tell(listener.heartbeat())
+                    listener.beat()
         for feed in feeds.values():
             feed.shutdown()
         for thread in threads:
             thread.join()
-        self._notifier.close()
-        self._unread.shutdown()
 
     def _tell(self, notice: Notice) -> None:
         if notice.event and self._clips and (clip := self._clips.save(notice)):
