@@ -12,6 +12,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import av
 import made
 import numpy as np
 import pytest
@@ -69,6 +70,18 @@ def test_a_dead_microphone_is_down_every_time(model_file, tmp_path):
     lines = list(earmark.watch(model_file, {"hall": made.write(tmp_path / "a.wav", audio)}))
     assert kinds(lines) == "up down up down up down up down"
     assert "dead" in lines[1]["reason"]
+
+
+def test_a_muted_camera_is_down_though_its_codec_flickers(model_file):
+    with av.open(file := io.BytesIO(), "w", "wav") as output:
+        track = output.add_stream("g722", rate=made.RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 12 * made.RATE), np.int16), "s16", "mono")
+        frame.sample_rate = made.RATE
+        output.mux(track.encode(frame))
+    with Web(lambda *_: (200, {}, file.getvalue())) as web:
+        lines = earmark.watch(model_file, {"hall": f"http://{web.host}"})
+        assert "muted" in next(one for one in lines if one["kind"] == "down")["reason"]
+        lines.close()
 
 
 def test_a_stall_is_down_and_the_heartbeat_says_so(model_file, tmp_path, monkeypatch):
@@ -189,6 +202,9 @@ def test_clips_stay_within_their_limit_and_spare_other_files(model_file, scene, 
         ([f"a=rtps://me:{SECRET}@127.0.0.1/"], "no address of a stream"),
         ([f"a=rtsp://me:{SECRET}/x@127.0.0.1/"], "percent-encode"),
         ([f"a=rtsp:/me:{SECRET}@127.0.0.1/"], "no address of a stream"),
+        ([f"a=me:{SECRET}@127.0.0.1/x"], "no address of a stream"),
+        ([f"a={__file__}"], "it is not audio"),
+        (["a=-", "--notify=mqtt://127.0.0.1"], "mqtt://HOST/TOPIC"),
         (["a=env:NOT_SET_HERE"], "NOT_SET_HERE is not set"),
         (["a=-", "a=b"], "two sources are named a"),
         (["a=-", "b=-"], "share one pipe"),

@@ -14,7 +14,7 @@ from earmark.commands.saving import Folder
 from earmark.errors import EarmarkError, raise_all
 from earmark.model.model import Model, as_model
 from earmark.search import Search
-from earmark.watching.addresses import Address, from_environment
+from earmark.watching.addresses import Address, from_environment, looks_like_url
 from earmark.watching.alert_clips import AlertClips
 from earmark.watching.delivery import Service
 from earmark.watching.notices import Notice
@@ -91,7 +91,7 @@ def send_test(model: PathLike, notify: Iterable[str]) -> Iterator[str]:
 
 
 def _loaded(model: Model | PathLike) -> Model:
-    if isinstance(model, str) and "://" in model:  # the usual message would quote its password
+    if isinstance(model, str) and looks_like_url(model):
         raise EarmarkError("the model is missing. Name it before the sources.")
     return as_model(model)
 

@@ -5,6 +5,7 @@ An address may hold a password, so no message ever quotes one, nor what FFmpeg s
 
 import errno
 import os
+import re
 import ssl
 import time
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ BLOCK_SECONDS = 0.25  # smaller blocks cost more CPU, and larger ones delay an a
 DEAF_SECONDS = 10
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
+_URL_LIKE = re.compile(r"://|^(?:rtsp|http)s?:|^[^/]*:[^/]*@", re.IGNORECASE)
 _CARD, _CARD_RATE = "alsa:", 48_000
 _VARIABLE = "env:"
 _PIPE_BYTES = 2**16
@@ -37,6 +39,11 @@ _STREAM_OPTIONS = {
 }
 _HTTP_OPTIONS = {"max_redirects": "0"}
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "audio"}  # UDP drops packets
+
+
+def looks_like_url(text: str) -> bool:
+    """Even a mistyped one, which must be refused and not quoted."""
+    return bool(_URL_LIKE.search(text))
 
 
 def from_environment(text: str, what: str) -> str:
@@ -67,6 +74,9 @@ class Address:
             )
         if self.is_card and "alsa" not in av.formats_available:
             raise EarmarkError(f"{self.name}: this system has no ALSA. Pipe the microphone in.")
+        if self.is_path and self.plays_once:
+            with open_recording(Path(self.place)) as recording:  # no retry could mend a file
+                self.hearing.require(recording.rate)
 
     @property
     def is_card(self) -> bool:
@@ -74,7 +84,7 @@ class Address:
 
     @property
     def is_url(self) -> bool:
-        return "://" in self.place or self.place.partition(":")[0].lower() in _SCHEMES
+        return looks_like_url(self.place)
 
     @property
     def is_path(self) -> bool:

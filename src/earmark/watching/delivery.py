@@ -31,7 +31,7 @@ class Service:
 
     def __init__(self, number: int, url: str) -> None:
         self._url = from_environment(url, what := f"--notify number {number}")
-        if (plugin := self._plugin()) is None:
+        if (plugin := self._plugin()) is None or getattr(plugin, "topics", None) == []:
             raise EarmarkError(
                 f"{what} is no URL that Apprise can use. Write it as ntfy://TOPIC or "
                 "mqtt://HOST/TOPIC, or as Apprise's list of services shows."

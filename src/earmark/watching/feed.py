@@ -29,6 +29,7 @@ _LARGEST_BLOCK_SECONDS = 1
 _REMEMBERED_BLOCKS = 4096
 _NAP_SECONDS, _JITTER_SECONDS = 0.8 * BLOCK_SECONDS, 0.04
 _RECENT_BLOCKS = 240
+_CODEC_HISS = 8 / 2**15  # G.722 decodes silence as a flicker of this size
 
 
 class ArrivalClock:
@@ -110,7 +111,7 @@ class Feed(Queue[Arrival | Lost]):
             pieces = (one for one in recording.pieces if not isinstance(one, Gap))
             for run in _gathered(pieces, round(BLOCK_SECONDS * rate)):
                 for block in cut(run, _LARGEST_BLOCK_SECONDS * rate):
-                    if is_flat(block):
+                    if is_flat(block) or (self._address.is_url and np.ptp(block) <= _CODEC_HISS):
                         self._flat_seconds += len(block) / rate
                     else:
                         self._flat_seconds = flat_before = 0.0
