@@ -80,6 +80,7 @@ def run(context: typer.Context) -> None:
     --cores 4, --configfile FILE, --config KEY=VALUE or --profile slurm. --verbose shows
     Snakemake's own log.
     """
+    atexit.register(gc.freeze)  # to collect Snakemake's objects would slow a short run
     launch(context.args)
 
 
@@ -410,9 +411,7 @@ def _options(
 
 
 def main() -> None:
-    # Collecting the libraries' objects, as they load and at exit, takes a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # or loading the libraries is slowed by collecting their objects
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # Or each Python that we start would take a signal.py in this folder for its own.
     os.environ["PYTHONSAFEPATH"] = "1"
