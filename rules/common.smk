@@ -131,7 +131,7 @@ def rendering(corpus, version):
         "name": version,
         "seed": study.seed,
         "manifest": layout.manifest.format(corpus=corpus),
-        "audio": layout.clean_audio.format(corpus=corpus),
+        "audio": layout.signals.format(corpus=corpus),
     }
 
 

@@ -51,7 +51,7 @@ def detector_dataset(w):
         plan.systems.require_storable(training(w)[0], "be deployed")
     return {
         "features": training_features(w),
-        "audio": layout.clean_audio.format(corpus=w.corpus),
+        "audio": layout.signals.format(corpus=w.corpus),
         "recordings": layout.recordings.format(corpus=w.corpus),
         "noises": noise_files(plan.systems.training_noises(*training(w))),
     }

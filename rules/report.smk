@@ -8,7 +8,7 @@ rule render_examples:
     """One clip in each test condition, to hear and to see."""
     input:
         manifest=layout.manifest,
-        audio=layout.clean_audio,
+        audio=layout.signals,
         sources=lambda w: condition_files(tests_on(w.corpus), "test"),
     output:
         examples=layout.examples,

@@ -106,7 +106,7 @@ rule score_adapting:
     input:
         unpack(split_manifests),
         models=lambda w: classifier_folders(w.corpus, w.split, w.system, w.train),
-        clean=layout.clean_audio,
+        clean=layout.signals,
         training=training_features,
         unlabelled=lambda w: rendering_files(tested_corpus(w), version_in(w.test, "train")),
         features=lambda w: test_features(w, [w.test])[0],
@@ -139,7 +139,7 @@ rule detect_events:
         unpack(split_manifests),
         unpack(lambda w: condition_sources(w.test, "test")),
         models=lambda w: parts_in("detectors", w.corpus, w.split, w.system, w.train),
-        audio=lambda w: layout.clean_audio.format(corpus=tested_corpus(w)),
+        audio=lambda w: layout.signals.format(corpus=tested_corpus(w)),
         recordings=lambda w: layout.recordings.format(corpus=tested_corpus(w)),
     output:
         detections=layout.detections,

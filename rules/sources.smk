@@ -61,7 +61,7 @@ rule build_manifest:
     output:
         manifest=layout.manifest,
         recordings=layout.recordings,
-        audio=layout.clean_audio,
+        audio=layout.signals,
     params:
         settings=lambda w: settings(
             "build_manifest",

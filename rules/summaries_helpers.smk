@@ -55,7 +55,7 @@ def test_audio(name):
     return {
         "trained": layout.manifest.format(corpus=experiment.corpus),
         "tested": layout.manifest.format(corpus=tested),
-        "audio": layout.clean_audio.format(corpus=tested),
+        "audio": layout.signals.format(corpus=tested),
         "recordings": layout.recordings.format(corpus=tested),
         "conditions": {
             test: condition_sources(test, "test")

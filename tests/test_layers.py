@@ -37,3 +37,12 @@ def test_no_import_goes_round_in_a_cycle():
 
 def test_each_module_has_a_name_of_its_own():
     assert max(Counter(file.name for file in FILES.values()).values()) == 1
+
+
+def test_each_class_and_alias_has_a_name_of_its_own():
+    defined = re.compile(
+        r"^(?:class |type |(?=\w+ = (?:Annotated|Literal)))([A-Z]\w+)", re.MULTILINE
+    )
+    names = Counter(name for file in FILES.values() for name in defined.findall(file.read_text()))
+    assert [name for name, count in names.items() if count > 1] == []
+    assert {"Model", "Signal", "Task"} <= names.keys()

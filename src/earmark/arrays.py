@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[Any]
-Signal = NDArray[np.float32]  # mono, at SAMPLE_RATE
+type Array = NDArray[Any]
+type Signal = NDArray[np.float32]  # mono, at SAMPLE_RATE
 
 SAMPLE_RATE = 16_000
 

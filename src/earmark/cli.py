@@ -27,21 +27,23 @@ lazy from earmark.runner.launch import launch
 lazy from earmark.storage.csv_files import as_csv
 
 CORPUS_HELP = "Class folders, recordings with label files, or a CSV of path and label."
-Corpus = Annotated[str, Argument(help=CORPUS_HELP)]
+CorpusArgument = Annotated[str, Argument(help=CORPUS_HELP)]
 AllEvents = Annotated[
     bool, Option("--annotated", help="Every event in the recordings is labelled.")
 ]
 AsClips = Annotated[
     bool, Option("--as-clips", help="The folder holds clips, and its text files are no labels.")
 ]
-Model = Annotated[str, Argument(help="A file made by `earmark train`.")]
+ModelArgument = Annotated[str, Argument(help="A file made by `earmark train`.")]
 Paths = Annotated[list[str], Argument(help="Recordings or folders; - reads stdin.")]
 Output = Annotated[str, Option("--output", "-o", help="The model file to write.")]
-Noise = Annotated[str | None, Option(help="Noise: a recording, a folder or a CSV.")]
+NoiseOption = Annotated[str | None, Option(help="Noise: a recording, a folder or a CSV.")]
 Groups = Annotated[
     str | None, Option(help="A regular expression that finds a file's group in its name.")
 ]
-Background = Annotated[list[str] | None, Option(help="A class that is never an event. Repeatable.")]
+BackgroundOption = Annotated[
+    list[str] | None, Option(help="A class that is never an event. Repeatable.")
+]
 MergeGap = Annotated[
     float | None, Option(min=0, help="Join a class's events up to this many seconds apart.")
 ]
@@ -87,7 +89,7 @@ def run(context: typer.Context) -> None:
 @app.command()
 def init(
     corpus: Annotated[str | None, Argument(help=CORPUS_HELP)] = None,
-    noise: Noise = None,
+    noise: NoiseOption = None,
     rooms: Annotated[str | None, Option(help="Room responses: a file, a folder or a CSV.")] = None,
     groups: Groups = None,
     annotated: AllEvents = False,
@@ -111,7 +113,7 @@ def init(
 
 @app.command()
 def check(
-    corpus: Corpus,
+    corpus: CorpusArgument,
     groups: Groups = None,
     annotated: AllEvents = False,
     as_clips: AsClips = False,
@@ -142,9 +144,9 @@ def train(
     effort: Annotated[
         float | None, Option(help="Scales the network's training; 1 by default.")
     ] = None,
-    noise: Noise = None,
+    noise: NoiseOption = None,
     groups: Groups = None,
-    background: Background = None,
+    background: BackgroundOption = None,
     rate: Annotated[
         int | None,
         Option(metavar="HZ", help="The rate at which it hears; by default, what its events need."),
@@ -190,7 +192,7 @@ def _reader_left(carry_on: bool = False) -> None:
 
 
 @app.command()
-def predict(model: Model, paths: Paths, rate: Rate = 16_000) -> None:
+def predict(model: ModelArgument, paths: Paths, rate: Rate = 16_000) -> None:
     """Label clips. Prints CSV, with each class's probability."""
     loaded, errors = earmark.Model.load(model), ErrorLog()
     try:
@@ -202,11 +204,11 @@ def predict(model: Model, paths: Paths, rate: Rate = 16_000) -> None:
 
 @app.command()
 def detect(
-    model: Model,
+    model: ModelArgument,
     paths: Paths,
     style: Annotated[Style, Option("--format", help="How to print events.")] = Style.csv,
     threshold: Threshold = None,
-    background: Background = None,
+    background: BackgroundOption = None,
     merge_gap: MergeGap = None,
     report: Annotated[
         str | None, Option(metavar="PAGE.html", help="Write a page on which to review the events.")
@@ -262,7 +264,7 @@ def detect(
 
 @app.command()
 def watch(
-    model: Model,
+    model: ModelArgument,
     sources: Annotated[
         list[str] | None,
         Argument(
@@ -313,7 +315,7 @@ def watch(
 @app.command()
 def evaluate(
     model: Annotated[str, Argument(help="A model, or a CSV of any detector's events.")],
-    corpus: Corpus,
+    corpus: CorpusArgument,
     annotated: AllEvents = False,
     as_clips: AsClips = False,
     mistakes: Annotated[
@@ -347,14 +349,14 @@ def evaluate(
 
 
 @app.command()
-def info(model: Model) -> None:
+def info(model: ModelArgument) -> None:
     """Show a model's classes and thresholds, how it was trained and how it did."""
     printing.print_info(earmark.info(model))
 
 
 @app.command()
 def threshold(
-    model: Model,
+    model: ModelArgument,
     paths: Annotated[list[str], Argument(help="Recordings of the place, free of events.")],
     per_hour: Annotated[float, Option(help="False alarms allowed in an hour.")],
     output: Output,
@@ -369,13 +371,13 @@ def threshold(
 
 @app.command()
 def adapt(
-    model: Model,
+    model: ModelArgument,
     paths: Annotated[list[str], Argument(help="Unlabelled recordings of the new place.")],
     output: Output,
     corpus: Annotated[
         list[str] | None, Option(help="What trained a robust model. Repeatable.")
     ] = None,
-    noise: Noise = None,
+    noise: NoiseOption = None,
     groups: Groups = None,
 ) -> None:
     """Adapt a model to a new place, unless that would harm it."""

@@ -4,8 +4,10 @@ import hashlib
 
 import numpy as np
 
+type Random = np.random.Generator
 
-def generator(*identity: str | int) -> np.random.Generator:
+
+def generator(*identity: str | int) -> Random:
     """The generator that belongs to `identity`, such as (seed, clip hash, condition)."""
     digest = hashlib.sha256("\0".join(map(str, identity)).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest[:16]))

@@ -18,7 +18,7 @@ from earmark.audio import wav
 from earmark.audio.byte_streams import Lookahead
 from earmark.audio.clips import read_spans
 from earmark.audio.containers import Stamped, with_gaps
-from earmark.audio.discovery import sort_files
+from earmark.audio.discovery import audio_and_other_files
 from earmark.audio.recording import Gap
 from earmark.audio.sources import sources_in
 from earmark.errors import EarmarkError, reporting
@@ -91,7 +91,7 @@ def assert_whole(heard, parts=1):
 def test_ordinary_files_are_found_in_a_folder_and_heard_whole(content, hear, tmp_path, kind):
     assert_whole(hear(content(kind)))
     (tmp_path / "code.ts").write_text("Generic code.\n" * 99)
-    audio, others = sort_files(tmp_path)
+    audio, others = audio_and_other_files(tmp_path)
     assert tmp_path / "take" in audio
     assert others == [tmp_path / "code.ts"]
     assert not isinstance(read_spans(tmp_path / "take", [(None, None)])[0], str)
@@ -155,7 +155,7 @@ def test_piped_wavs_give_their_samples_whatever_their_lengths_say(claims, tail, 
 def test_a_wav_past_4_gib_ends_at_its_wrapped_length(monkeypatch):
     """Searching and converting so many bytes would be slow, so they are only counted."""
     reads = chain(repeat(bytes(2**20), 2**12 + 1), [chunk(b"odd ", bytes(4000)), b""])
-    layout = wav.Layout(16_000, 1, data_bytes=2**20)
+    layout = wav.WavLayout(16_000, 1, data_bytes=2**20)
     monkeypatch.setattr(wav, "_first_metadata", lambda *_: None)
     taken = []
     monkeypatch.setattr(wav, "_samples", lambda data, _: taken.append(len(data)) or np.ones((1, 1)))

@@ -8,7 +8,7 @@ import earmark
 from earmark.commands.corpora import CorpusReader
 from earmark.commands.training_set import open_dataset
 from earmark.corpus.verdicts import fingerprint, read_verdicts
-from earmark.detection.network.sides import sources_of
+from earmark.detection.network.sides import material_of
 from earmark.errors import EarmarkError
 from earmark.methods.system import METHODS
 from earmark.model.training import with_background_class
@@ -157,7 +157,7 @@ def test_wrong_hits_teach_the_network_and_add_to_a_generated_background(night, t
     for count in (1, 2):
         with open_dataset(corpora[:count], system, CorpusReader(), None) as dataset:
             sizes.append(list(with_background_class(dataset, system).labels).count("background"))
-            mixer = sources_of(dataset, (), 0).everything
+            mixer = material_of(dataset, (), 0).everything
             assert (len(mixer.clips["whistle"]), len(mixer.hard_negatives)) == (3, count - 1)
     assert sizes[1] == sizes[0] + 1 > 2
 

@@ -16,7 +16,7 @@ from earmark.commands import printing
 from earmark.commands.corpora import CorpusReader
 from earmark.commands.training_set import open_dataset
 from earmark.detection.network import mining, verifier
-from earmark.detection.network.sides import sources_of
+from earmark.detection.network.sides import material_of
 from earmark.methods.sep.partitioning import Sep
 
 WHISTLE, HUM, KNOCK = (made.sound(kind, 70) for kind in ("whistle", "hum", "knock"))
@@ -177,7 +177,7 @@ def test_scenes_for_training_and_for_the_check_share_no_source(tmp_path):
         made.write(tmp_path / f"noise/{seed}.wav", made.noise(1, seed=seed))
     corpora, reading = [tmp_path / "clips", tmp_path / "days"], CorpusReader(r"^[a-z]+\d+")
     with open_dataset(corpora, Sep(), reading, tmp_path / "noise") as dataset:
-        sources = sources_of(dataset, (), 0)
+        sources = material_of(dataset, (), 0)
         group_of = dict(
             zip((one.tobytes() for one in dataset.signals), dataset.groups, strict=True)
         )

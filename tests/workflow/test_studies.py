@@ -16,7 +16,7 @@ import pytest
 from snakemake.api import ResourceSettings, SnakemakeApi
 
 import earmark
-from earmark.report.evaluation_audio import EvaluationAudio, Span
+from earmark.report.evaluation_audio import EvaluationAudio, TrialSpan
 
 LABELS = ["=1+1", "<img src=x onerror=alert(1)>", "$(touch hit) 100%_&{a}"]
 
@@ -212,7 +212,7 @@ def test_recreated_audio_holds_the_events_where_the_detections_say(
                 np.std(one)
                 for one in test_audio.excerpts(
                     test,
-                    list(map(Span, events["trial"], *ends, events["rate"], strict=False)),
+                    list(map(TrialSpan, events["trial"], *ends, events["rate"], strict=False)),
                     rates,
                 )
             ]

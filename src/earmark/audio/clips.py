@@ -27,7 +27,7 @@ _OUTSIDE = (
     "Correct start and end; they are in seconds."
 )
 
-Span = tuple[float | None, float | None]  # seconds; None is the file's own start or end
+type Span = tuple[float | None, float | None]  # seconds; None is the file's own start or end
 WHOLE: Span = (None, None)
 
 

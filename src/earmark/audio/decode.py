@@ -80,7 +80,7 @@ def open_pipe(
             "a stream must be WAV or raw PCM. "
             "Name the file, or pipe it through `ffmpeg -i - -f wav -`."
         )
-    recording = assemble(wav.decode(stream, wav.Layout(rate, channels)))
+    recording = assemble(wav.decode(stream, wav.WavLayout(rate, channels)))
     if head:
         notify(
             "no header, so taking it as raw signed 16-bit little-endian PCM, "

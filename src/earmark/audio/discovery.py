@@ -64,10 +64,10 @@ def first_folder(path: str, root: Path) -> str:
 
 def recordings(path: Path) -> list[Path]:
     """The recordings under a folder, or the file itself."""
-    return sort_files(path)[0]
+    return audio_and_other_files(path)[0]
 
 
-def sort_files(path: Path) -> tuple[list[Path], list[Path]]:
+def audio_and_other_files(path: Path) -> tuple[list[Path], list[Path]]:
     """The recordings under a folder, or the file itself; and the files that are not audio."""
     if not path.is_dir():
         return [path], []

@@ -47,8 +47,8 @@ CUT = Gap(0.0, "truncated before its stated end")
 STALL = Gap(0.0, None)  # a live stream has stopped coming, for now
 UNDECODABLE = "damaged data"
 
-Piece = Array | Gap  # a block is float32, shaped (samples, channels)
-Decoded = Iterator[Format | Piece]  # starts with a Format
+type Piece = Array | Gap  # a block is float32, shaped (samples, channels)
+type Decoded = Iterator[Format | Piece]  # starts with a Format
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import numpy as np
 from earmark.arrays import Array, Signal
 from earmark.audio.clips import whole_clip
 from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
-from earmark.audio.discovery import sort_files
+from earmark.audio.discovery import audio_and_other_files
 from earmark.audio.hearing import SPEECH_BAND, Hearing
 from earmark.audio.reader import STALL_SECONDS, RecordingReader
 from earmark.audio.recording import Recording
@@ -187,7 +187,7 @@ def cores_for(sources: Sources) -> Iterator[tuple[Cores, int]]:
 
 
 def _files_in(folder: Path, is_output: Callable[[Path], bool]) -> list[Path]:
-    files, others = sort_files(folder)
+    files, others = audio_and_other_files(folder)
     saved = list(filter(is_output, files))
     for skipped, reason in (others, "that are not audio"), (saved, "saved by an earlier search"):
         if skipped:

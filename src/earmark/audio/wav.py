@@ -43,7 +43,7 @@ _PLACEHOLDER_RANGES = ((2**31 - 2**17, 2**31), (2**32 - 2**17, 2**32), (2**62, 2
 
 
 @dataclass(frozen=True)
-class Layout:
+class WavLayout:
     """How samples lie in a stream of bytes."""
 
     rate: int
@@ -62,7 +62,7 @@ class Layout:
         return self.channels * self.sample_bytes
 
 
-def read_header(stream: Lookahead) -> Layout:
+def read_header(stream: Lookahead) -> WavLayout:
     """Read up to the first sample."""
     chunks: dict[bytes, bytes] = {}
     try:
@@ -84,10 +84,10 @@ def read_header(stream: Lookahead) -> Layout:
     except struct.error, KeyError, ZeroDivisionError:
         raise EarmarkError("its WAV header is cut short or damaged. Export it again.") from None
     unknown = size == 0 or any(low <= size <= high for low, high in _PLACEHOLDER_RANGES)
-    return Layout(rate, channels, sample_bytes, encoding, None if unknown else size)
+    return WavLayout(rate, channels, sample_bytes, encoding, None if unknown else size)
 
 
-def decode(stream: Lookahead, layout: Layout) -> Decoded:
+def decode(stream: Lookahead, layout: WavLayout) -> Decoded:
     """The samples after a header, and those of every WAV that is joined on."""
     while True:
         if layout.subtype is None:
@@ -119,7 +119,7 @@ def _is_metadata(stream: Lookahead, offset: int, largest: int) -> bool:
     return len(after) < 8 or bool(_CHUNK_NAME.match(after) or TAG.match(after))
 
 
-def _sound(stream: Lookahead, layout: Layout) -> Iterator[Piece]:
+def _sound(stream: Lookahead, layout: WavLayout) -> Iterator[Piece]:
     stated, start = layout.data_bytes, stream.position
     if stated is None:
         yield from _blocks(stream, layout, 2**63, _MARKERS)
@@ -138,7 +138,7 @@ def _sound(stream: Lookahead, layout: Layout) -> Iterator[Piece]:
 
 
 def _blocks(
-    stream: Lookahead, layout: Layout, count: int, markers: tuple[bytes, ...]
+    stream: Lookahead, layout: WavLayout, count: int, markers: tuple[bytes, ...]
 ) -> Iterator[Piece]:
     """Up to `count` bytes as they arrive, until a marker turns out to start metadata."""
     frame = layout.frame_bytes
@@ -197,7 +197,7 @@ def _skip_to_header(stream: Lookahead) -> bool:
     return False
 
 
-def _samples(data: bytes, layout: Layout) -> Array:
+def _samples(data: bytes, layout: WavLayout) -> Array:
     if layout.subtype == "PCM_16":  # the usual case, and several times quicker
         integers = np.frombuffer(data, "<i2").reshape(-1, layout.channels)
         return np.asarray(np.multiply(integers, np.float32(2**-15), dtype=np.float32))

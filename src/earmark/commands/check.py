@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark.arrays import SAMPLE_RATE
-from earmark.audio.discovery import sort_files
+from earmark.audio.discovery import audio_and_other_files
 from earmark.audio.sources import PathLike
 from earmark.commands.corpora import source_of
 from earmark.corpus.audit import Audit, audit
-from earmark.corpus.ingest import Decoded, join_duplicates
+from earmark.corpus.ingest import Contents, join_duplicates
 from earmark.corpus.listing import CorpusSource, Listing
 from earmark.corpus.manifest import Manifest
 from earmark.errors import EarmarkError, unknown
@@ -34,7 +34,7 @@ def check(
         else source_of(corpus, None, annotated, as_clips)
     )
     source = replace(source, group_pattern=groups or source.group_pattern)
-    listing, decoded = source.listing(), Decoded()
+    listing, decoded = source.listing(), Contents()
     for _ in decoded.read(listing.entries, folds=None, seed=0):
         pass
     if not decoded.clips:
@@ -46,7 +46,7 @@ def check(
     return Audit(found.classes, warnings, decoded.problems, " ".join(contents))
 
 
-def _high_band(manifest: Manifest, decoded: Decoded, listing: Listing) -> Iterator[str]:
+def _high_band(manifest: Manifest, decoded: Contents, listing: Listing) -> Iterator[str]:
     if decoded.problems or manifest.column("rate").max() <= SAMPLE_RATE:
         return
     files = {entry.path: entry.file for entry in listing.entries}
@@ -58,7 +58,9 @@ def _high_band(manifest: Manifest, decoded: Decoded, listing: Listing) -> Iterat
 def _unused(source: CorpusSource, listing: Listing) -> Iterator[str]:
     if not (folder := Path(source.path)).is_dir():
         return
-    if skipped := [str(file) for file in sort_files(folder)[1] if file not in listing.tables]:
+    if skipped := [
+        str(file) for file in audio_and_other_files(folder)[1] if file not in listing.tables
+    ]:
         count = counted(len(skipped), "file")
         yield f"Ignored as not audio: {count}, such as {listed(skipped[:3])}."
     if not source.labels and not listing.entries[0].annotated:

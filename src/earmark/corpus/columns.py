@@ -46,14 +46,14 @@ _LAYOUTS = (
 )
 
 
-class Table(NamedTuple):
+class LabelTable(NamedTuple):
     rows: list[Row]  # with a cell for each of COLUMNS
     scored: bool = False  # as a detector's output is
     may_run_on: bool = False  # Raven counts its times on through several files
     unused: Sequence[str] = ()  # columns of numbers, if no column holds labels
 
 
-def read_table(path: Path, columns: Columns, is_list: bool = False) -> Table:
+def read_table(path: Path, columns: Columns, is_list: bool = False) -> LabelTable:
     """A header has to name a path and a label, or a start and an end.
 
     A list's other columns describe its files, so none of them is taken for the label.
@@ -86,7 +86,7 @@ def read_table(path: Path, columns: Columns, is_list: bool = False) -> Table:
 
 def _with_header(
     path: Path, sheet: Sheet, columns: Columns, given: Mapping[str, str], is_list: bool
-) -> Table:
+) -> LabelTable:
     names, rows = sheet
     if VERDICT_COLUMNS.issubset(names):
         raise EarmarkError(
@@ -132,7 +132,7 @@ def _with_header(
     if usual.get("label") == "common_name":  # BirdNET's row for a recording without any
         rows = [_emptied(row) if row.cells["label"] == "nocall" else row for row in rows]
     from_raven = usual.get("path", "").startswith("begin_") and "file_offset" not in usual
-    return Table(rows, "score" in templates, from_raven, unused)
+    return LabelTable(rows, "score" in templates, from_raven, unused)
 
 
 def _usual(header: Sequence[str]) -> dict[str, str]:
@@ -197,7 +197,7 @@ def _with_times(row: Row) -> Row:
     return row
 
 
-def _without_header(path: Path, text: str) -> Table | None:
+def _without_header(path: Path, text: str) -> LabelTable | None:
     """Audacity's and DCASE's tracks. None if no line holds two times."""
     # A spectral selection's frequencies follow it on a line that begins with a backslash.
     lines = [
@@ -215,8 +215,8 @@ def _without_header(path: Path, text: str) -> Table | None:
         if first is not None:
             rows = [_positional(where, cells, first, delimiter) for where, cells in table]
             _refuse_numbers_as_labels(rows)
-            return Table(rows, any(row.cells["score"] for row in rows))
-    return None if lines else Table([])
+            return LabelTable(rows, any(row.cells["score"] for row in rows))
+    return None if lines else LabelTable([])
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -10,6 +10,7 @@ lazy from sklearn.model_selection import StratifiedGroupKFold
 from earmark.arrays import Array
 from earmark.corpus.manifest import Clip, Manifest
 from earmark.errors import EarmarkError
+from earmark.seeds import Random
 
 DEFAULT_FOLDS = 5
 
@@ -51,9 +52,7 @@ def assign_folds(clips: Sequence[Clip], count: int | None, seed: int) -> list[Cl
     return [replace(clip, fold=str(fold)) for clip, fold in zip(clips, folds, strict=True)]
 
 
-def held_out_groups(
-    labels: Array, groups: Array, one_in: int, rng: np.random.Generator
-) -> list[str]:
+def held_out_groups(labels: Array, groups: Array, one_in: int, rng: Random) -> list[str]:
     """The names of groups that hold about one in `one_in` of each class, and never all of one."""
     names, counts = _class_counts(labels, groups)
     totals = counts.sum(axis=0)

@@ -40,7 +40,7 @@ class Ingested(NamedTuple):
 
 
 @dataclass
-class Decoded:
+class Contents:
     """What files turned out to hold, and what was wrong with them."""
 
     clips: list[Clip] = field(default_factory=list)
@@ -76,7 +76,7 @@ def ingest(
     warn: Callable[[str], None] = say,
 ) -> Ingested:
     """Write the clips' signals to `audio`, in the order of the manifest that is returned."""
-    decoded = Decoded()
+    decoded = Contents()
 
     def signals() -> Iterator[Signal]:
         yield from decoded.read(entries, folds, seed)
@@ -154,11 +154,11 @@ def join_duplicates(clips: Sequence[Clip]) -> list[Clip]:
 
 def _decode_file(
     entries: list[Entry], lengths: Sequence[float], seed: int
-) -> tuple[Decoded, list[Signal]]:
+) -> tuple[Contents, list[Signal]]:
     def at_row(problem: str, entry: Entry) -> str:
         return f"{problem} ({entry.where})" if entry.where else problem
 
-    found, signals, first, damaged = Decoded(), [], entries[0], False
+    found, signals, first, damaged = Contents(), [], entries[0], False
     try:
         if first.annotated:
             reader, seconds = read_through(first.file)
@@ -175,7 +175,7 @@ def _decode_file(
             ]
         decoded = read_clips(entries, damaged)
     except EarmarkError as error:
-        return Decoded(problems=[str(error) if first.annotated else at_row(str(error), first)]), []
+        return Contents(problems=[str(error) if first.annotated else at_row(str(error), first)]), []
     source = found.recordings[0].source if found.recordings else file_digest(first.file)
     for entry, clip in zip(entries, decoded, strict=True):
         if not isinstance(clip, str):

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 lazy import soundfile
 
 from earmark.audio.discovery import is_audio
-from earmark.corpus.columns import Columns, Table, read_table
+from earmark.corpus.columns import Columns, LabelTable, read_table
 from earmark.corpus.lists import Row
 from earmark.errors import EarmarkError, raise_all
 
@@ -56,7 +56,7 @@ class LabelFiles:
             filter(self._holds_events, sorted(self._seen - {*named})), None
         )
 
-    def read(self, wanted: Sequence[Path]) -> tuple[dict[Path, list[Row]], dict[Path, Table]]:
+    def read(self, wanted: Sequence[Path]) -> tuple[dict[Path, list[Row]], dict[Path, LabelTable]]:
         """Each wanted recording's rows, and the table of each file that was read."""
         owners: dict[Path, list[Path]] = defaultdict(list)
         for recording, files in self.named_after.items():
@@ -124,7 +124,7 @@ class LabelFiles:
             )
         return file
 
-    def _truth(self, file: Path) -> Table:
+    def _truth(self, file: Path) -> LabelTable:
         table = read_table(file, self._columns)
         if table.scored:
             raise EarmarkError(
@@ -140,7 +140,7 @@ class LabelFiles:
         )
         return table
 
-    def _routed(self, table: Table, owner: Path) -> dict[Path, list[Row]]:
+    def _routed(self, table: LabelTable, owner: Path) -> dict[Path, list[Row]]:
         """A row that names its recording goes to that one. A table may list absent ones too."""
         named = cache(partial(self._named, owner))
         rows = defaultdict(list)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.audio.discovery import is_audio, visible_files
-from earmark.corpus.columns import Table, read_table
+from earmark.corpus.columns import LabelTable, read_table
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.label_files import LabelFiles, in_own_times
 from earmark.corpus.labels import UNNAMED, UNSURE, composed
@@ -33,7 +33,7 @@ _AS_CLIPS = "If these are clips, give --as-clips, or `annotated: false` in a con
 class Listing(NamedTuple):
     entries: list[Entry]
     summary: str  # a line on what the corpus was taken to be, and where its labels came from
-    tables: Mapping[Path, Table] = {}  # the files that were read
+    tables: Mapping[Path, LabelTable] = {}  # the files that were read
 
     @property
     def warnings(self) -> Iterator[str]:
@@ -114,7 +114,7 @@ class CorpusSource:
             summary += " If it names every event in its recordings, add --annotated."
         return Listing(entries, summary, {path: table})
 
-    def _from_one_label_file(self, path: Path, table: Table) -> Listing:
+    def _from_one_label_file(self, path: Path, table: LabelTable) -> Listing:
         """A table that names no recording is about the one beside it whose name it has."""
         files = LabelFiles(path.parent, _recordings_beside(path), self.columns)
         owners = [recording for recording, own in files.named_after.items() if path in own]

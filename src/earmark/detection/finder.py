@@ -17,7 +17,7 @@ MIN_EFFORT, MAX_EFFORT = 0.01, 20
 _FIRST_GLIMPSE_SECONDS, _GLIMPSE_SECONDS = 0.76, 0.5
 GLIMPSED_WITHIN_SECONDS = 2.0  # by which a sound that goes on has had a glimpse, despite dips
 
-Progress = Callable[[int, int], None]  # steps done, and steps in all
+type Progress = Callable[[int, int], None]  # steps done, and steps in all
 
 FINDERS: Registry[Finder] = Registry(
     "finder",
@@ -28,7 +28,7 @@ FINDERS: Registry[Finder] = Registry(
 )
 FORMAT_1_FINDER = {"finder": "energy"}
 
-FinderSpec = dict[str, Any]  # an untrained finder as plain data: its name and every setting
+type FinderSpec = dict[str, Any]  # an untrained finder as plain data: its name and every setting
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matplotlib.image import AxesImage
 
 from earmark.arrays import SAMPLE_RATE, Array
 
-Drawn = tuple[str, str, Figure]  # a file name, a caption and the figure
+type Drawn = tuple[str, str, Figure]  # a file name, a caption and the figure
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#888888")
 GOOD, BAD = COLOURS[:2]  # wherever a colour judges: the more blue, the better

@@ -12,7 +12,7 @@ from earmark.experiment.metrics import METRICS, Measured
 from earmark.scoring.bootstrap import Estimate, Interval
 from earmark.storage.csv_files import read_frame
 
-Row = dict[str, Any]
+type Record = dict[str, Any]
 
 _TEXT = (*Cell._fields, "metric", "claim", "better", "than", "verdict", "file", SWEEP)
 
@@ -21,10 +21,10 @@ class Summary:
     def __init__(self, design: Design, measured: Mapping[Cell, Mapping[str, Measured]]) -> None:
         self._design, self._measured = design, measured
 
-    def metrics(self) -> list[Row]:
+    def metrics(self) -> list[Record]:
         return self._rows(details=False)
 
-    def details(self) -> list[Row]:
+    def details(self) -> list[Record]:
         """Metrics of some of the clips, and the mean over the noises that no row trained in."""
         rows, design = self._rows(details=True), self._design
         for cells in design.rows().values() if len(design.unseen_tests()) > 1 else ():
@@ -35,7 +35,7 @@ class Summary:
                 rows.append(self._row(unseen[0]._replace(test=MEAN_UNSEEN), design.metric, mean))
         return rows
 
-    def ranking(self) -> list[Row]:
+    def ranking(self) -> list[Record]:
         """Rows by their mean over the test conditions, and how far each lies behind the best."""
         name, metric = self._design.metric, METRICS[self._design.metric]
         means = {row: self._mean(cells) for row, cells in self._design.rows().items()}
@@ -50,10 +50,10 @@ class Summary:
             for row, gap in ({best: Interval(0.0, 0.0, 0.0)} | behind).items()
         ]
 
-    def differences(self) -> list[Row]:
+    def differences(self) -> list[Record]:
         return [row for claim in self._design.claims for row in self._check(claim)]
 
-    def _rows(self, details: bool) -> list[Row]:
+    def _rows(self, details: bool) -> list[Record]:
         return [
             self._row(cell, name, found)
             for cell in self._design.cells
@@ -62,7 +62,7 @@ class Summary:
             and not (details and np.isnan(found.estimate.samples[0]))
         ]
 
-    def _check(self, claim: Claim) -> Iterator[Row]:
+    def _check(self, claim: Claim) -> Iterator[Record]:
         gains = {
             pair[0].test: METRICS[claim.metric].gain(
                 *(self._measured[cell][claim.metric].estimate for cell in pair)
@@ -79,7 +79,7 @@ class Summary:
     def _mean(self, cells: Sequence[Cell]) -> Estimate:
         return Estimate.mean([self._measured[cell][self._design.metric].estimate for cell in cells])
 
-    def _row(self, cell: Cell, metric: str, found: Measured) -> Row:
+    def _row(self, cell: Cell, metric: str, found: Measured) -> Record:
         return {
             **cell._asdict(),
             "metric": metric,

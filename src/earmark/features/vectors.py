@@ -12,7 +12,7 @@ from earmark.errors import EarmarkError
 from earmark.features.front_end import KINDS, FrontEnd
 from earmark.usercode import blamed, is_reference, load, seed_globals
 
-Extractor = Callable[[Signal], Any]  # to a vector, or to frames shaped (frames, values)
+type Extractor = Callable[[Signal], Any]  # to a vector, or to frames shaped (frames, values)
 
 _SHAPES = "Return a vector of a fixed length, or frames shaped (frames, values)"
 _TRANSPOSE = f"{_SHAPES}: librosa's features need `.T`."

@@ -16,7 +16,7 @@ from earmark.scenes.conditions import enough_copies
 from earmark.scenes.noise import Noise
 from earmark.storage.ragged import Ragged, Selection
 
-Clips = Sequence[Array]
+type Clips = Sequence[Array]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ METHODS: Registry[System] = Registry(
     internal=["fusion"],
 )
 
-Spec = dict[str, Any]  # an untrained system as plain data: its method and every setting
+type Spec = dict[str, Any]  # an untrained system as plain data: its method and every setting
 
 
 class Examples(NamedTuple):

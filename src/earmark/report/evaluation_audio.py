@@ -19,7 +19,7 @@ from earmark.scenes.render import Renderer
 from earmark.storage.ragged import Ragged
 
 
-class Span(NamedTuple):
+class TrialSpan(NamedTuple):
     trial: int  # from 0, in the order of a file of detections
     start: float  # seconds
     end: float
@@ -45,7 +45,7 @@ class EvaluationAudio:
     def clip(self, test: str, row: int, clip: Clip) -> Signal:
         return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
 
-    def excerpts(self, test: str, spans: Sequence[Span], rates: Sequence[int]) -> list[Signal]:
+    def excerpts(self, test: str, spans: Sequence[TrialSpan], rates: Sequence[int]) -> list[Signal]:
         """Spans of the recordings or scenes that the detectors searched, at each fold's rate."""
         folds, trained, tested = load_folds(self.split, self.trained, self.tested, self.seed)
         trials = fold_trials(
@@ -60,7 +60,7 @@ class EvaluationAudio:
             Originals(self.files, self.noises[test]),
         )
         needed = islice(chain.from_iterable(trials), max(span.trial for span in spans) + 1)
-        found: dict[Span, Signal] = {}
+        found: dict[TrialSpan, Signal] = {}
         for number, trial in enumerate(needed):
             if own := [span for span in spans if span.trial == number]:
                 samples = [(round(a * rate), round(b * rate)) for _, a, b, rate in own]

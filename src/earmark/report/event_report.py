@@ -27,7 +27,7 @@ from earmark.experiment.metrics import METRICS
 from earmark.features.spectra import magnitudes
 from earmark.messages import counted
 from earmark.methods.system import System
-from earmark.report.evaluation_audio import EvaluationAudio, Span
+from earmark.report.evaluation_audio import EvaluationAudio, TrialSpan
 from earmark.report.results import Results, in_condition
 from earmark.report.snippets import LONGEST_SECONDS, MISTAKES_PER_KIND, Diagnosis, Snippet
 from earmark.report.tables import Table
@@ -127,7 +127,7 @@ def _snippets(
         starts = (own["onset"] - _MARGIN_SECONDS / slowdown).clip(lower=0)
         ends = own["offset"] + _MARGIN_SECONDS / slowdown
         ends = ends.clip(upper=starts + LONGEST_SECONDS / slowdown)
-        spans = list(map(Span, own["trial"], starts, ends, own["rate"], strict=False))
+        spans = list(map(TrialSpan, own["trial"], starts, ends, own["rate"], strict=False))
         signals = test_audio.excerpts(test, spans, _rates(rows))
         for (_, one), span, signal in zip(own.iterrows(), spans, signals, strict=True):
             beside = rows[(rows["test"] == test) & (rows["trial"] == span.trial)]
@@ -231,7 +231,7 @@ def _curves(results: Results, outputs: Mapping[Cell, str]) -> Figure:
     return figure
 
 
-def _busiest(rows: pd.DataFrame) -> Span | None:
+def _busiest(rows: pd.DataFrame) -> TrialSpan | None:
     """The span in which most true events begin. It ignores detections, to favour no system."""
     events = rows[rows["events"]].sort_values(["trial", "onset"])
     if events.empty:
@@ -244,10 +244,10 @@ def _busiest(rows: pd.DataFrame) -> Span | None:
     )
     first = events.loc[following.idxmax()]
     start = max(0.0, first["onset"] - 0.03 * seconds)
-    return Span(int(first["trial"]), start, start + seconds, int(first["rate"]))
+    return TrialSpan(int(first["trial"]), start, start + seconds, int(first["rate"]))
 
 
-def _event_roll(rows: pd.DataFrame, span: Span, signal: Signal, title: str) -> Figure:
+def _event_roll(rows: pd.DataFrame, span: TrialSpan, signal: Signal, title: str) -> Figure:
     """Each class has a lane, with the truth in its upper half."""
     rows = rows[(rows["trial"] == span.trial) & (rows["offset"] > span.start)]
     rows = rows[(rows["onset"] < span.end) & (rows["events"] | rows["detections"])]

@@ -19,7 +19,7 @@ from earmark.report.evaluation_audio import EvaluationAudio
 from earmark.report.results import CAPTIONS, Results
 from earmark.storage.ragged import Ragged
 
-Illustrated = Sequence[Sequence[str]]  # from `illustrated_models` in the rules
+type Illustrated = Sequence[Sequence[str]]  # from `illustrated_models` in the rules
 _TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH = 11, 15
 
 

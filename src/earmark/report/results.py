@@ -18,7 +18,7 @@ from earmark.scoring.bootstrap import Interval
 
 CAPTIONS = "captions.json"  # beside an experiment's figures
 KEY = [*Cell._fields, "metric"]
-Row = tuple[str, str]  # a system and its training condition
+type RowKey = tuple[str, str]  # a system and its training condition
 _SWEPT = "A sweep's best setting is chosen on the test audio, so its figure is optimistic."
 
 
@@ -62,13 +62,13 @@ class Results:
         }
 
     @cached_property
-    def ranking(self) -> dict[Row, dict[str, Any]]:
+    def ranking(self) -> dict[RowKey, dict[str, Any]]:
         """Each row's line of ranking.csv, the best first."""
         lines = self.read("ranking").to_dict("records")
         return {(line["system"], line["train"]): line for line in lines}
 
     @property
-    def winner(self) -> Row:
+    def winner(self) -> RowKey:
         return next(iter(self.ranking))
 
     @cached_property
@@ -105,7 +105,7 @@ class Results:
         swept = _SWEPT if self.design.sweeps else ""
         return list(filter(None, [self.view["synthetic"], *self.data_caveats, swept]))
 
-    def row_name(self, row: Row) -> str:
+    def row_name(self, row: RowKey) -> str:
         """The system, with its training condition where a reader could not assume it."""
         system, train = row
         is_alone = sum(other == system for other, _ in self.rows) == 1

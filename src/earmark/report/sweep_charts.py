@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 
 from earmark.drawing.plotting import Drawn, few_enough, line_style, new_panels
 from earmark.experiment.design import setting_text
-from earmark.report.results import Results, Row, interval_of
+from earmark.report.results import Results, RowKey, interval_of
 
-Variants = Mapping[Row, Mapping[str, Any]]  # each row's settings
+type Variants = Mapping[RowKey, Mapping[str, Any]]  # each row's settings
 _LOGARITHMIC_RATIO = 10
 
 
 def figures(results: Results) -> Iterator[Drawn]:
-    sweeps: dict[str, dict[Row, dict[str, Any]]] = defaultdict(dict)
+    sweeps: dict[str, dict[RowKey, dict[str, Any]]] = defaultdict(dict)
     for row in results.rows:
         if sweep := results.design.sweeps.get(row[0]):
             sweeps[sweep["of"]][row] = sweep["settings"]

@@ -21,7 +21,7 @@ GAINS = (
     "95% interval lies above zero, and fails if it lies at or below zero. A tie is undecided."
 )
 
-Position = tuple[int, int]  # a row and a column, from 0
+type Position = tuple[int, int]  # a row and a column, from 0
 
 _LATEX = {
     **{symbol: rf"\{symbol}" for symbol in "&%$#_{}"},

@@ -69,7 +69,7 @@ class Hours(NamedTuple):
         return int((origin + card.onset) // self.width % _MAX_BARS * self.width // HOUR)
 
 
-class Row(NamedTuple):
+class ActivityRow(NamedTuple):
     """Recordings that follow each other. Places are in columns."""
 
     recordings: list[SearchedRecording]
@@ -144,7 +144,7 @@ def _tallies(
     return tallies
 
 
-def timeline(recordings: Sequence[SearchedRecording]) -> Iterator[Row]:
+def timeline(recordings: Sequence[SearchedRecording]) -> Iterator[ActivityRow]:
     """A row for each night of each folder. Recordings without a time are laid end to end."""
     runs: list[list[SearchedRecording]] = []
     for one in sorted(recordings, key=lambda one: (_place(one), _wall_seconds(one))):
@@ -192,7 +192,7 @@ def _continues(run: list[SearchedRecording], one: SearchedRecording) -> bool:
     return not one.start or (-_OVERLAP < pause < _LONGEST_PAUSE and within_a_day)
 
 
-def _row(run: list[SearchedRecording]) -> Row:
+def _row(run: list[SearchedRecording]) -> ActivityRow:
     of_day = bool(run[0].start)
     origins = _origins(run, of_day)
     first, last = origins[0], max(at + one.seconds for at, one in zip(origins, run, strict=True))
@@ -222,7 +222,9 @@ def _row(run: list[SearchedRecording]) -> Row:
     def column_of(card: Card) -> int:
         return int(columns(np.array(starts[card.recording] + card.onset)))
 
-    return Row(run, sorted(recorded), dropout_places, dict(sorted(lanes.items())), ticks, column_of)
+    return ActivityRow(
+        run, sorted(recorded), dropout_places, dict(sorted(lanes.items())), ticks, column_of
+    )
 
 
 def _ticks(first: float, last: float, of_day: bool) -> Iterator[tuple[float, str]]:

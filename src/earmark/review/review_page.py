@@ -188,7 +188,7 @@ class Page(NamedTuple):
         search: Search,
         shown: Mapping[Card, Shown],
         hours: activity.Hours,
-        rows: Sequence[activity.Row],
+        rows: Sequence[activity.ActivityRow],
     ) -> Iterator[dict[str, Any]]:
         hearing, folder = search.model.hearing, _shared_folder(review)
         row_of = {one: at for at, row in enumerate(rows) for one in row.recordings}

@@ -11,6 +11,7 @@ from earmark.audio.levels import at_standard_level
 from earmark.scenes.noise import Noise, add_noise
 from earmark.scenes.rooms import reverberate
 from earmark.scenes.textures import textures
+from earmark.seeds import Random
 
 _SNR_DB = (-5.0, 22.0)
 _SPEED_RANGE = 0.1  # natural log of the factor, either way
@@ -23,9 +24,7 @@ _CURVE_OCTAVES = np.log2(_CURVE_HZ / 1000)
 _BUMP_OCTAVES = np.linspace(_CURVE_OCTAVES[0], _CURVE_OCTAVES[-1], 9)
 
 
-def augment(
-    signal: Signal, noises: Sequence[Noise], rng: np.random.Generator
-) -> tuple[Signal, float]:
+def augment(signal: Signal, noises: Sequence[Noise], rng: Random) -> tuple[Signal, float]:
     """One random copy at the standard level, and its SNR in dB: infinite if it has no noise.
 
     The SNR is that of the mix, before the microphone colours event and noise alike.
@@ -44,7 +43,7 @@ def augment(
     return at_standard_level(through_microphone(signal, rng)), snr_db
 
 
-def _crop(signal: Signal, rng: np.random.Generator) -> Signal:
+def _crop(signal: Signal, rng: Random) -> Signal:
     """Part of the clip that keeps its peak, and so still holds the event."""
     if len(signal) < _SHORTEST_TO_CROP:
         return signal
@@ -59,7 +58,7 @@ def at_speed(signal: Signal, factor: float) -> Signal:
     return np.asarray(soxr.resample(signal, factor, 1, quality="QQ"))
 
 
-def in_random_room(signal: Signal, rng: np.random.Generator) -> Signal:
+def in_random_room(signal: Signal, rng: Random) -> Signal:
     """Through a direct path and a tail of decaying noise."""
     if not signal.any():
         return signal
@@ -72,14 +71,14 @@ def in_random_room(signal: Signal, rng: np.random.Generator) -> Signal:
     return reverberate(signal, response)
 
 
-def _background(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> Signal:
+def _background(length: int, noises: Sequence[Noise], rng: Random) -> Signal:
     noise = _excerpt(length, noises, rng)
     if rng.random() < 0.3:
         noise += rng.uniform(0.3, 1) * _excerpt(length, noises, rng)
     return coloured(noise, rng.uniform(0, 5), rng)
 
 
-def _excerpt(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> Signal:
+def _excerpt(length: int, noises: Sequence[Noise], rng: Random) -> Signal:
     """Recorded or generated noise at another speed, so that a short recording goes further."""
     kinds = noises if noises and rng.random() < 0.5 else textures()
     noise = kinds[int(rng.integers(len(kinds)))]
@@ -90,7 +89,7 @@ def _excerpt(length: int, noises: Sequence[Noise], rng: np.random.Generator) -> 
     return at_standard_level(np.resize(excerpt, length))
 
 
-def through_microphone(signal: Signal, rng: np.random.Generator) -> Signal:
+def through_microphone(signal: Signal, rng: Random) -> Signal:
     gains_db = np.zeros(len(_CURVE_HZ))
     if rng.random() < 0.5:
         gains_db += _colouring_db(3, rng)
@@ -100,11 +99,11 @@ def through_microphone(signal: Signal, rng: np.random.Generator) -> Signal:
     return _filtered(signal, gains_db) if gains_db.any() else signal
 
 
-def coloured(signal: Signal, spread_db: float, rng: np.random.Generator) -> Signal:
+def coloured(signal: Signal, spread_db: float, rng: Random) -> Signal:
     return _filtered(signal, _colouring_db(spread_db, rng))
 
 
-def _colouring_db(spread_db: float, rng: np.random.Generator) -> Array:
+def _colouring_db(spread_db: float, rng: Random) -> Array:
     """A tilt, and bumps about an octave wide."""
     bumps = np.interp(_CURVE_OCTAVES, _BUMP_OCTAVES, rng.normal(0, spread_db, len(_BUMP_OCTAVES)))
     return np.asarray(bumps + _CURVE_OCTAVES * rng.normal(0, spread_db / 3))

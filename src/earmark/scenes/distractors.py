@@ -13,13 +13,11 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.parallel import process_map
 from earmark.scenes.synthetic.sound import hiss, knocks, swell, unit, voice, wander
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 
 _TABLE = 2048
 _PLACE_LENGTH = 8 * SAMPLE_RATE
 _HIGHEST_HZ = 0.48 * SAMPLE_RATE
-
-Random = np.random.Generator
 
 
 @cache

@@ -17,6 +17,7 @@ from earmark.scenes.augment import at_speed, coloured, in_random_room, through_m
 from earmark.scenes.distractors import mains_hum, outdoors, rumble
 from earmark.scenes.noise import Noise, spliced
 from earmark.scenes.textures import textures
+from earmark.seeds import Random
 from earmark.storage.ragged import Joined
 
 SCENE_LENGTH = 96 * 2048  # about 12 s
@@ -28,8 +29,6 @@ _OTHER_SNR_DB = (-3, 10, 30)  # least, likeliest and most
 _BUSY_PROBABILITY = 0.3  # of backgrounds: one other sound after another
 _ENOUGH_OTHERS = 40
 _BACKGROUND_SPEED_RANGE, _OTHER_SPEED_RANGE = 0.5, 0.9  # natural log of the factor, either way
-
-Random = np.random.Generator
 
 
 class _Masking(NamedTuple):

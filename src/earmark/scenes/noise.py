@@ -8,6 +8,7 @@ import numpy as np
 from earmark.arrays import Signal
 from earmark.audio.levels import active_power, power
 from earmark.errors import EarmarkError
+from earmark.seeds import Random
 
 Side = Literal["train", "test"]
 _SILENT = 1e-3  # of the recording's power
@@ -28,7 +29,7 @@ class Noise:
         """Training hears the first half of each recording and testing the second."""
         return cls([np.array_split(whole, 2)[side == "test"] for whole in recordings])
 
-    def excerpt(self, length: int, rng: np.random.Generator) -> Signal:
+    def excerpt(self, length: int, rng: Random) -> Signal:
         """A random excerpt that is not silent; a segment that is too short repeats."""
         for _ in range(_MAX_DRAWS):
             index = int(np.searchsorted(self._shares, rng.random()))

@@ -12,7 +12,7 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import active_power
 from earmark.errors import EarmarkError
 from earmark.scenes.noise import Side
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 lazy from earmark.audio.stream import regroup
 
 POSITIONS_PER_SIDE = 3
@@ -83,7 +83,7 @@ def save_room(path: Path, responses: Sequence[Signal]) -> None:
     np.savez(path, *responses, rt60=[recorded_rt60(response) for response in responses])
 
 
-def _positions(rng: np.random.Generator) -> Array:
+def _positions(rng: Random) -> Array:
     """A source and a microphone, as fractions of the room's size, clear of walls and apart."""
     while True:
         pair = rng.uniform([0.15, 0.15, 0.3], [0.85, 0.85, 0.55], (2, 3))

@@ -8,7 +8,7 @@ lazy from scipy import fft
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.levels import at_standard_level
 from earmark.scenes.noise import Noise
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 
 _LENGTH = 2**17  # about 8 s
 _VARIANTS = 4
@@ -25,7 +25,7 @@ def textures() -> tuple[Noise, ...]:
     )
 
 
-def _wander(rate_hz: float, rng: np.random.Generator) -> Array:
+def _wander(rate_hz: float, rng: Random) -> Array:
     """A random curve of about unit spread that turns `rate_hz` times a second."""
     knots = rng.standard_normal(int(_SECONDS[-1] * rate_hz) + 2)
     return np.interp(_SECONDS * rate_hz, np.arange(len(knots)), knots).astype(np.float32)
@@ -39,15 +39,15 @@ def _band(centre_hz: float, octaves: float) -> Array:
     return np.asarray(1 / (1 + (np.log2((_HERTZ + 1) / np.float32(centre_hz)) / octaves) ** 2))
 
 
-def _white(rng: np.random.Generator) -> Array:
+def _white(rng: Random) -> Array:
     return rng.standard_normal(_LENGTH, np.float32)
 
 
-def _steady(rng: np.random.Generator) -> Array:
+def _steady(rng: Random) -> Array:
     return _filtered(_white(rng), (_HERTZ + 100) ** -rng.uniform(0.2, 1))
 
 
-def _swell(rng: np.random.Generator) -> Array:
+def _swell(rng: Random) -> Array:
     """Bands that rise and fall on their own, like wind or passing vehicles."""
     total = np.zeros(_LENGTH, np.float32)
     for centre_hz in (120, 400, 1000, 3000):
@@ -61,7 +61,7 @@ def _pulses(pitch_hz: Array) -> Array:
     return np.asarray(np.diff(cycles, prepend=0), np.float32)
 
 
-def _machine(rng: np.random.Generator) -> Array:
+def _machine(rng: Random) -> Array:
     """A hum and a whine over throbbing noise."""
     pitch_hz = rng.uniform(30, 200) * np.exp(0.02 * _wander(1, rng))
     hum = _filtered(_pulses(pitch_hz), _band(rng.uniform(150, 1000), 1))
@@ -70,7 +70,7 @@ def _machine(rng: np.random.Generator) -> Array:
     return np.asarray(rng.uniform(0.3, 1) * hum + rng.random() * whine + throb * _steady(rng))
 
 
-def _clatter(rng: np.random.Generator) -> Array:
+def _clatter(rng: Random) -> Array:
     """Knocks and clinks over steady noise."""
     total = _steady(rng)
     for _ in range(4):
@@ -83,7 +83,7 @@ def _clatter(rng: np.random.Generator) -> Array:
     return total
 
 
-def _crowd(rng: np.random.Generator) -> Array:
+def _crowd(rng: Random) -> Array:
     """Voices that glide in pitch and move between vowels, in a room."""
     total = np.zeros(_LENGTH, np.float32)
     for _ in range(rng.integers(3, 7)):

@@ -13,14 +13,14 @@ from earmark.corpus.annotations import AnnotatedRecording, Annotation
 from earmark.corpus.manifest import Manifest
 from earmark.scenes.render import Renderer
 from earmark.scenes.rooms import reverberate_stream
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 
 _LONGEST_SEGMENT = 120 * SAMPLE_RATE
 _GAP_SECONDS = (2.0, 4.0)
 _MIN_NOISE_POWER = 0.1  # of a segment's power: or a clip in a pause of the noise would be faint
 
 
-class Sound(NamedTuple):
+class PlacedSound(NamedTuple):
     """An event, or a clip of another class that was put there to mislead."""
 
     onset: float
@@ -36,7 +36,7 @@ class Trial:
     place: str  # the recording's group, or which recording of the noise lies beneath
     seconds: float
     blocks: Iterable[Signal]
-    sounds: Sequence[Sound]
+    sounds: Sequence[PlacedSound]
     unsure: Sequence[Annotation] = ()
     distinct: bool = True  # False if its background is used in another trial too
 
@@ -59,7 +59,7 @@ def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
         loop = segment * np.float32(np.sqrt(level / power(segment)))
         blocks = _plus_noise(blocks, loop, int(rng.integers(len(loop))))
     name = f"{recording.path}@{recording.start:g}" if recording.start else recording.path
-    sounds = [Sound(*event, "") for event in recording.events]
+    sounds = [PlacedSound(*event, "") for event in recording.events]
     return Trial(name, recording.group, recording.seconds, blocks, sounds, recording.unsure)
 
 
@@ -115,7 +115,7 @@ class SceneMaker:
         ]
 
     def _without_events(
-        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: Random
     ) -> Iterator[Trial]:
         due = rng.random()
         for place, noise in segments:
@@ -130,7 +130,7 @@ class SceneMaker:
             yield self._mixed(place, noise, placed, distinct=True)
 
     def _with_events(
-        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: np.random.Generator
+        self, segments: Sequence[tuple[int, Signal]], rows: list[int], rng: Random
     ) -> Iterator[Trial]:
         margin = round(_GAP_SECONDS[0] * SAMPLE_RATE)
         most = -(-len(rows) // len(segments))  # so that every place gets its share
@@ -165,6 +165,8 @@ class SceneMaker:
             audio[span] += signal * np.float32(np.sqrt(clip_power / (active_power(signal) or 1.0)))
             audible = np.abs(signal) >= np.abs(signal).max() * 10 ** (-ACTIVE_RANGE_DB / 20)
             onset, offset = (start + np.flatnonzero(audible)[[0, -1]] + [0, 1]) / SAMPLE_RATE
-            sounds.append(Sound(float(onset), float(offset), clip.label, clip.group, clip.path))
+            sounds.append(
+                PlacedSound(float(onset), float(offset), clip.label, clip.group, clip.path)
+            )
         name = f"{condition.noise} {place}"
         return Trial(name, name, len(audio) / SAMPLE_RATE, [audio], sounds, distinct=distinct)

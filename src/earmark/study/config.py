@@ -70,7 +70,7 @@ Conditions = Annotated[
 ]
 
 
-class Source(Strict):
+class SourceConfig(Strict):
     """Recordings on disk, or a generator's name."""
 
     path: str | None = None
@@ -84,16 +84,16 @@ class Source(Strict):
         return self
 
 
-class Noise(Source):
+class NoiseConfig(SourceConfig):
     held_out: bool = False  # no training may use it, so detectors are tested on all of it
 
 
-class Room(Strict):
+class RoomConfig(Strict):
     path: str
     root: str | None = None
 
 
-class Corpus(Source):
+class CorpusConfig(SourceConfig):
     target: str | None = None
     annotated: bool | None = None
     exclude: Names = []
@@ -103,7 +103,7 @@ class Corpus(Source):
     labels: dict[str, str | None] = {}
 
 
-class Claim(Strict):
+class ClaimConfig(Strict):
     claim: str
     better: str
     than: Annotated[Names, MinLen(1)]
@@ -111,11 +111,11 @@ class Claim(Strict):
     metric: str | None = None
 
 
-class Detection(Strict):
+class DetectionConfig(Strict):
     others_per_hour: Annotated[float, Interval(ge=1, le=3600)] = 120.0
 
 
-class Experiment(Strict):
+class ExperimentConfig(Strict):
     corpus: str
     systems: Annotated[Names, MinLen(1)]
     title: str = ""
@@ -124,8 +124,8 @@ class Experiment(Strict):
     split: Split = Split()
     train: Conditions = [CLEAN]
     test: Conditions = [CLEAN]
-    claims: list[Claim] = []
-    detection: Detection | None = None
+    claims: list[ClaimConfig] = []
+    detection: DetectionConfig | None = None
 
     @field_validator("detection", mode="before")
     @classmethod
@@ -133,7 +133,7 @@ class Experiment(Strict):
         return {} if value is None else value
 
 
-class Survey(Strict):
+class SurveyConfig(Strict):
     recordings: str
     model: str
     sites: Annotated[str, AfterValidator(_pattern)] | None = None
@@ -158,15 +158,15 @@ class Study(Strict):
     data_dir: str = "data"
     downloads: str | None = None
     published: str | None = None
-    corpora: dict[Name, Annotated[Corpus, BeforeValidator(_path_shorthand)]] = {}
-    noises: dict[SourceName, Annotated[Noise, BeforeValidator(_path_shorthand)]] = {}
-    rooms: dict[SourceName, Annotated[Room, BeforeValidator(_path_shorthand)]] = {}
+    corpora: dict[Name, Annotated[CorpusConfig, BeforeValidator(_path_shorthand)]] = {}
+    noises: dict[SourceName, Annotated[NoiseConfig, BeforeValidator(_path_shorthand)]] = {}
+    rooms: dict[SourceName, Annotated[RoomConfig, BeforeValidator(_path_shorthand)]] = {}
     augmentation: Augmentation = Augmentation()
     front_end: FrontEnd = FrontEnd()
     dcf: Costs = Costs()
     systems: dict[Name, dict[str, Any]] = {}
-    experiments: dict[Name, Experiment] = {}
-    surveys: dict[Name, Survey] = {}
+    experiments: dict[Name, ExperimentConfig] = {}
+    surveys: dict[Name, SurveyConfig] = {}
     only: Names = []
 
     @model_validator(mode="after")

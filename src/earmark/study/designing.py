@@ -8,14 +8,13 @@ from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.design import Cell, Claim, Design
 from earmark.experiment.metrics import Task, metrics_of, tabled
 from earmark.scenes.conditions import AUGMENTED, Condition
-from earmark.study import config
 from earmark.study.catalogue import Catalogue
-from earmark.study.config import MATCHED, Experiment, Study
+from earmark.study.config import MATCHED, ClaimConfig, ExperimentConfig, Study
 from earmark.study.inventory import Inventory
 
 
 def design(
-    experiment: Experiment, study: Study, systems: Catalogue, inventory: Inventory
+    experiment: ExperimentConfig, study: Study, systems: Catalogue, inventory: Inventory
 ) -> Design:
     for corpus in filter(None, (experiment.corpus, experiment.split.test_corpus)):
         if corpus not in study.corpora:
@@ -75,7 +74,7 @@ def design(
 
 
 def _keep_held_out(
-    experiment: Experiment,
+    experiment: ExperimentConfig,
     study: Study,
     inventory: Inventory,
     noises_used: Iterable[list[str]],
@@ -109,7 +108,7 @@ def require_sources(condition: Condition, study: Study) -> None:
 
 
 def _claims(
-    claim: config.Claim, cells: list[Cell], task: Task, target: str | None, systems: Catalogue
+    claim: ClaimConfig, cells: list[Cell], task: Task, target: str | None, systems: Catalogue
 ) -> Iterator[Claim]:
     metric = claim.metric or tabled(task, target)[0]
     valid = [name for name, one in metrics_of(task, target).items() if not one.is_detail]

@@ -30,7 +30,7 @@ class Layout:
         self.synthetic = f"{work}/synthetic/{{corpus}}"
         self.manifest = f"{work}/corpora/{{corpus}}/manifest.csv"
         self.recordings = f"{work}/corpora/{{corpus}}/events.csv"
-        self.clean_audio = f"{work}/corpora/{{corpus}}/audio.npy"
+        self.signals = f"{work}/corpora/{{corpus}}/audio.npy"
         self.noise = f"{work}/noises/{{noise}}.npy"
         self.room = f"{work}/rooms/{{room}}.{{side}}.npz"
         self.features = f"{work}/features/{{corpus}}/{{front_end}}/{{version}}.npy"

@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
 from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, copies_for, enough_copies
 from earmark.study.catalogue import Catalogue
-from earmark.study.config import Detection, load_study
+from earmark.study.config import DetectionConfig, load_study
 from earmark.study.designing import design
 from earmark.study.inventory import Inventory
 from earmark.study.layout import RESERVED_NAMES, Layout, version_in
@@ -82,7 +82,9 @@ class Plan:
         return settings.split.test_corpus or settings.corpus
 
     def others_per_hour(self, experiment: str) -> int:
-        return round((self.study.experiments[experiment].detection or Detection()).others_per_hour)
+        return round(
+            (self.study.experiments[experiment].detection or DetectionConfig()).others_per_hour
+        )
 
     def scenes_of(self, experiment: str) -> str:
         """What tells its files of detections from those of other scenes; empty for recordings."""

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.audio.discovery import sort_files
+from earmark.audio.discovery import audio_and_other_files
 from earmark.errors import EarmarkError
 from earmark.storage.files import atomic
 from earmark.study.digests import digest
@@ -48,7 +48,7 @@ def list_recordings(folder: Path) -> list[Listed]:
         raise EarmarkError(
             f"{folder}: it is not a folder. Name the folder of recordings to survey."
         )
-    return [_listed(file, len(folder.parts)) for file in sort_files(folder)[0]]
+    return [_listed(file, len(folder.parts)) for file in audio_and_other_files(folder)[0]]
 
 
 def _listed(file: Path, depth: int) -> Listed:

@@ -17,7 +17,7 @@ from earmark.messages import warn
 from earmark.search import Opened, Search, Settled
 from earmark.watching.addresses import DEAF_SECONDS
 from earmark.watching.feed import Arrival, Feed, Lost
-from earmark.watching.notices import Kind, Notice, now
+from earmark.watching.notices import Notice, NoticeKind, now
 
 LATE_SECONDS, HOPELESS_SECONDS = 5, 30
 _TICK_SECONDS = 1
@@ -129,7 +129,9 @@ class Listener:
             details = {} if up else {"reason": reason}
             self._say("up" if up else "down", now(), None, **details)
 
-    def _say(self, kind: Kind, at: datetime, event: Event | None = None, **details: Any) -> None:
+    def _say(
+        self, kind: NoticeKind, at: datetime, event: Event | None = None, **details: Any
+    ) -> None:
         with self._telling:
             sounding = sorted(self._open.copy())
             self._tell(Notice(kind, self._name, at, details | {"sounding": sounding}, event))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from earmark.audio.export import write_audio
 from earmark.detection.finder import Event
 
-type Kind = Literal["start", "end", "up", "down", "heartbeat", "test"]
+type NoticeKind = Literal["start", "end", "up", "down", "heartbeat", "test"]
 
 
 def now() -> datetime:
@@ -18,7 +18,7 @@ def now() -> datetime:
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Kind
+    kind: NoticeKind
     source: str
     time: datetime = field(default_factory=now)
     details: dict[str, Any] = field(default_factory=dict)

@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from earmark.arrays import Array
 from earmark.features.bands import BANDS
+from earmark.seeds import Random
 
 
 class Layer(NamedTuple):
@@ -55,10 +56,10 @@ DELAY = 2 + sum(layer.skip or 0 for layer in _RESIDUAL)
 MEMORY = sum(layer.history for layer in _hidden(1))  # an output hears no more earlier frames
 
 # From a layer's number, the layer, its input and its kernel, to its output and its skipped input.
-Convolve = Callable[[int, Layer, Any, Any], tuple[Any, Any]]
+type Convolve = Callable[[int, Layer, Any, Any], tuple[Any, Any]]
 
 
-def initial_weights(inputs: int, outputs: int, rng: np.random.Generator) -> list[Array]:
+def initial_weights(inputs: int, outputs: int, rng: Random) -> list[Array]:
     """A kernel (frames, bands, inputs, channels) and a bias for each layer, in turn."""
     weights = []
     layers = (*_hidden(_NEW_STRIDE), Layer())

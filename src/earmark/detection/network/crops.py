@@ -12,6 +12,7 @@ from earmark.detection.network.architecture import HOPS_A_FRAME
 from earmark.detection.network.timing import core_of
 from earmark.features.bands import BANDS, STEP, BandMeter, levels, network_bank
 from earmark.scenes.mixing import Scene
+from earmark.seeds import Random
 
 _CROPS, _CROP_HOPS = 8, 256
 _EDGE_WEIGHT, _EDGE_SAMPLES = 1.5, 2400  # scores count events, which are lost at their edges
@@ -21,8 +22,6 @@ _WIDEST_MASK = 16
 # share of them in pitch.
 _RECORDED_TEMPO, _RECORDED_PITCH, _FAR_PITCH_SHARE = 2, 5, 0.3
 _RARE_SHARE, _MOST_WEIGHT = 0.3, 8  # an output that is on for less of the time counts for more
-
-Random = np.random.Generator
 
 
 class Example(NamedTuple):
@@ -59,7 +58,7 @@ def example_of(scene: Scene, classes: Sequence[str], hop: int) -> Example:
 
 
 @dataclass(frozen=True)
-class Batches:
+class CropSource:
     recorded: Sequence[Example]
     mixed: Sequence[Example]  # with events
     backgrounds: Sequence[Example]  # without

@@ -11,11 +11,12 @@ from earmark.corpus.annotations import Annotation
 from earmark.detection.network.proposals import STRONG_ACTIVITY, FrameNetwork, Proposal
 from earmark.detection.network.verifier import NO_EVENT, Describer
 from earmark.scenes.mixing import Scene
+from earmark.seeds import Random
 
 _MAX_PROPOSED_ROWS = 16  # of a scene
 
 
-class Row(NamedTuple):
+class LabelledProposal(NamedTuple):
     features: Array
     target: int  # a class, or NO_EVENT
 
@@ -23,7 +24,7 @@ class Row(NamedTuple):
 class LabelledScene(NamedTuple):
     truth: Scene  # without its audio
     seconds: float
-    rows: list[Row]  # to train the second stage
+    rows: list[LabelledProposal]  # to train the second stage
     proposals: list[Proposal]  # without their audio; only for validation
     features: list[Array]  # of those
     stands_for: float = 1.0  # its sampling weight: how many scenes it represents
@@ -36,9 +37,7 @@ class ProposalLabeller:
     network: FrameNetwork
     describe: Describer
 
-    def label(
-        self, scene: Scene, rng: np.random.Generator, checking: bool = False
-    ) -> LabelledScene:
+    def label(self, scene: Scene, rng: Random, checking: bool = False) -> LabelledScene:
         """Training rows are mostly proposals, as in detection; up to two are cut at known times.
 
         With `checking`, every strong proposal is kept too.
@@ -54,7 +53,7 @@ class ProposalLabeller:
             for_validation = checking and one.activity >= STRONG_ACTIVITY
             features = self.describe(one.signal) if for_training or for_validation else empty
             if for_training and target is not None:
-                labelled.rows.append(Row(features, target))
+                labelled.rows.append(LabelledProposal(features, target))
             if for_validation:
                 labelled.proposals.append(one._replace(signal=empty))
                 labelled.features.append(features)
@@ -67,7 +66,9 @@ class ProposalLabeller:
             if self._target(span, scene) == target:
                 first = round(max(0, span.onset - timing.context) * SAMPLE_RATE)
                 last = round((span.offset + timing.context) * SAMPLE_RATE)
-                labelled.rows.append(Row(self.describe(scene.signal[first:last]), target))
+                labelled.rows.append(
+                    LabelledProposal(self.describe(scene.signal[first:last]), target)
+                )
         return labelled
 
     def _target(self, span: Annotation, scene: Scene) -> int | None:

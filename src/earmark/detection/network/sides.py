@@ -22,7 +22,7 @@ from earmark.parallel import thread_map
 from earmark.scenes.distractors import distractors, surroundings
 from earmark.scenes.mixing import Mixer, Scene
 from earmark.scenes.noise import Noise
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 from earmark.storage.ragged import Joined, Selection
 
 _HELD_ONE_IN = 5
@@ -37,26 +37,26 @@ _MAX_SECONDS = 3600  # of excerpts with events, and as many without
 
 
 @dataclass(frozen=True)
-class Side:
+class SideAudio:
     """One side of the split: what mixes its scenes, and its annotated audio."""
 
     mixer: Mixer
-    excerpts: Sequence[Excerpt]
+    excerpts: Sequence[SampledScene]
 
 
 @dataclass(frozen=True)
-class Sources:
+class Material:
     classes: list[str]
     held_groups: dict[str, int]  # by class: how many groups its check rests on
     durations: list[list[float]]  # by class, of a sample of them, in seconds
     gaps: list[float]  # seconds between annotated events of one class
     recorded_fraction: float  # the fraction of the events that lie in annotated recordings
-    training: Side
-    held: Side
+    training: SideAudio
+    held: SideAudio
     everything: Mixer
 
 
-def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> Sources:
+def material_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> Material:
     """Hold out a fifth of groups, noises and generated sounds. `false_alarms` join negatives."""
     rng, labels = generator(seed, "finder", "sides"), dataset.labels
     classes = [label for label in dataset.manifest.classes if label not in dataset.background]
@@ -102,16 +102,18 @@ def sources_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> So
 
     pattern = np.arange(_HELD_ONE_IN) == 0
     noises, excerpts = _split_noises(dataset.noises, rng), sample_excerpts(dataset, classes, rng)
-    return Sources(
+    return Material(
         classes,
         {label: len(set(dataset.groups[is_held & (labels == label)])) for label in classes},
         [[seconds for row in rows for seconds in durations(row)] for rows in samples],
         [gap for one in dataset.recordings for gap in _gaps(one.events)],
         float(recorded[np.isin(labels, classes)].mean()),
-        Side(
+        SideAudio(
             mixer(~is_held, noises[0], ~pattern), [one for one in excerpts if one.group not in held]
         ),
-        Side(mixer(is_held, noises[1], pattern), [one for one in excerpts if one.group in held]),
+        SideAudio(
+            mixer(is_held, noises[1], pattern), [one for one in excerpts if one.group in held]
+        ),
         mixer(np.ones(len(labels), bool), dataset.noises, np.ones(1, bool)),
     )
 
@@ -121,9 +123,7 @@ def _gaps(events: Sequence[Annotation]) -> Iterator[float]:
     return (two.onset - one.offset for one, two in pairwise(ordered) if one.label == two.label)
 
 
-def _split_noises(
-    noises: Sequence[Noise], rng: np.random.Generator
-) -> tuple[list[Noise], list[Noise]]:
+def _split_noises(noises: Sequence[Noise], rng: Random) -> tuple[list[Noise], list[Noise]]:
     """The training and the held-out noises: by recording if there are enough, or else by time."""
     segments = [segment for noise in noises for segment in noise.segments]
     if len(segments) >= _HELD_ONE_IN:
@@ -137,15 +137,13 @@ def _split_noises(
     return training, checking
 
 
-class Excerpt(NamedTuple):
+class SampledScene(NamedTuple):
     scene: Scene
     stands_for: float  # its sampling weight: how many excerpts it represents
     group: str
 
 
-def sample_excerpts(
-    dataset: Dataset, classes: Sequence[str], rng: np.random.Generator
-) -> list[Excerpt]:
+def sample_excerpts(dataset: Dataset, classes: Sequence[str], rng: Random) -> list[SampledScene]:
     """Those with rare classes are the likeliest."""
     pieces = [
         (index, number, annotations)
@@ -162,11 +160,13 @@ def sample_excerpts(
         for index, number, annotations in (pieces[at] for at in kept):
             chosen[index][number] = annotations, seconds[stratum].sum() / seconds[kept].sum()
 
-    def read(index: int) -> list[Excerpt]:
+    def read(index: int) -> list[SampledScene]:
         recording, wanted = dataset.recordings[index], chosen[index]
         signals = regroup(recording.blocks(), _excerpt_length(recording))
         return [
-            Excerpt(Scene(signal.copy(), wanted[number][0]), wanted[number][1], recording.group)
+            SampledScene(
+                Scene(signal.copy(), wanted[number][0]), wanted[number][1], recording.group
+            )
             for number, signal in zip(range(max(wanted, default=-1) + 1), signals, strict=False)
             if number in wanted
         ]

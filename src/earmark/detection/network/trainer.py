@@ -5,23 +5,21 @@ from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
-import numpy as np
-
 from earmark.arrays import Array
 from earmark.detection.finder import Check, Progress
 from earmark.detection.network import verifier
 from earmark.detection.network.architecture import initial_weights
-from earmark.detection.network.crops import Batches, Example, example_of
+from earmark.detection.network.crops import CropSource, Example, example_of
 from earmark.detection.network.fitting import fit
 from earmark.detection.network.labelling import LabelledScene, ProposalLabeller
 from earmark.detection.network.proposals import FrameNetwork
-from earmark.detection.network.sides import Side, Sources
+from earmark.detection.network.sides import Material, SideAudio
 from earmark.detection.network.timing import Timing
 from earmark.detection.network.validation import HeldOut
 from earmark.features.bands import LEVELS, network_bank
 from earmark.methods.robust.regression import TwoRegressions
 from earmark.parallel import process_map
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 
 # At full effort. Annotated recordings teach mostly the network, so its steps grow with them.
 _LEAST_STEPS, _MOST_STEPS, _STEPS_GROWTH = 420, 1700, 0.45  # the least is for a minute
@@ -36,8 +34,6 @@ _MOST_FOR_CLASSES = 1.5
 _UNEVENTFUL_SHARE = 0.7  # of scenes, for one class: false proposals vary far more than true ones
 _STAGES = 5
 
-Random = np.random.Generator
-
 
 class Trained(NamedTuple):
     network: FrameNetwork
@@ -47,22 +43,22 @@ class Trained(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, sources: Sources, seed: int, effort: float) -> None:
-        self._sources, self._classes, self._seed = sources, sources.classes, seed
+    def __init__(self, material: Material, seed: int, effort: float) -> None:
+        self._material, self._classes, self._seed = material, material.classes, seed
         self._effort = effort
-        self._timing = Timing.for_events(sources.durations, sources.gaps)
-        clips = sources.everything.clips
+        self._timing = Timing.for_events(material.durations, material.gaps)
+        clips = material.everything.clips
         for_classes = min(len(clips) ** 0.25, _MOST_FOR_CLASSES)
         self._scenes = effort * (for_classes if clips else _UNEVENTFUL_ONLY)
-        minutes = sum(one.scene.seconds for one in sources.training.excerpts) / 60
+        minutes = sum(one.scene.seconds for one in material.training.excerpts) / 60
         steps = min(_LEAST_STEPS * max(1, minutes) ** _STEPS_GROWTH, _MOST_STEPS)
         self._steps = effort * max(steps, _CLIP_STEPS * for_classes**2)
 
     def train(self, describe: verifier.Describer, progress: Progress) -> Trained:
         training, held, everything = (
-            self._sources.training,
-            self._sources.held,
-            self._sources.everything,
+            self._material.training,
+            self._material.held,
+            self._material.everything,
         )
         bank = network_bank()
         progress(0, _STAGES)
@@ -88,14 +84,14 @@ class Trainer:
             self._classifier(labelled), self._timing, everything.clips
         )
         checks = {
-            label: check._replace(groups=self._sources.held_groups[label])
+            label: check._replace(groups=self._material.held_groups[label])
             for label, check in checks.items()
         }
         progress(4, _STAGES)
 
         needed = coefficients[verifier.CLASSIFIER_CUE] != 0
         classifier = self._classifier([*labelled, *recorded, *mixed]) if needed else None
-        rest = self._batches(Side(everything, held.excerpts), "all", _NETWORK_SCENES / 4)
+        rest = self._batches(SideAudio(everything, held.excerpts), "all", _NETWORK_SCENES / 4)
         batches = replace(
             batches,
             recorded=[*batches.recorded, *rest.recorded],
@@ -113,7 +109,7 @@ class Trainer:
         seed = self._seed  # or all of `self` would travel with the work
         return process_map(lambda at: work(generator(seed, *use, at)), ceil(count))
 
-    def _batches(self, side: Side, name: str, scenes: float) -> Batches:
+    def _batches(self, side: SideAudio, name: str, scenes: float) -> CropSource:
         def mixed(count: float, eventful: bool) -> list[Example]:
             def example(rng: Random) -> Example:
                 return example_of(side.mixer.scene(rng, eventful), self._classes, self._timing.hop)
@@ -123,8 +119,10 @@ class Trainer:
 
         share = 0.0
         if side.excerpts:  # each kind of data gets a fair part of the steps, however small
-            share = min(max(self._sources.recorded_fraction, 0.2), 0.7) if side.mixer.clips else 0.9
-        return Batches(
+            share = (
+                min(max(self._material.recorded_fraction, 0.2), 0.7) if side.mixer.clips else 0.9
+            )
+        return CropSource(
             [example_of(one.scene, self._classes, self._timing.hop) for one in side.excerpts],
             mixed(scenes * bool(side.mixer.clips), eventful=True),
             mixed(scenes / 4 if side.mixer.clips else 2 * scenes, eventful=False),
@@ -133,13 +131,13 @@ class Trainer:
         )
 
     def _fit_network(
-        self, weights: list[Array], batches: Batches, name: str, share: float, pace: float
+        self, weights: list[Array], batches: CropSource, name: str, share: float, pace: float
     ) -> list[Array]:
         steps = ceil(share * self._steps)
         return fit(weights, self._draws(batches.draw, steps, name, "batch"), steps, pace)
 
     def _label_mixed(
-        self, labeller: ProposalLabeller, side: Side, count: int, checking: bool
+        self, labeller: ProposalLabeller, side: SideAudio, count: int, checking: bool
     ) -> list[LabelledScene]:
         def label(rng: Random) -> LabelledScene:
             eventful = rng.random() > _UNEVENTFUL_SHARE / max(1, len(side.mixer.clips)) ** 0.7
@@ -149,7 +147,7 @@ class Trainer:
         return list(self._draws(label, count * self._scenes, use, "proposals"))
 
     def _label_recorded(
-        self, labeller: ProposalLabeller, side: Side, checking: bool
+        self, labeller: ProposalLabeller, side: SideAudio, checking: bool
     ) -> list[LabelledScene]:
         def label(number: int) -> LabelledScene:
             scene, stands_for, group = side.excerpts[number]
@@ -158,7 +156,7 @@ class Trainer:
 
         return list(process_map(label, len(side.excerpts)))
 
-    def _label_unaltered(self, labeller: ProposalLabeller, side: Side) -> list[LabelledScene]:
+    def _label_unaltered(self, labeller: ProposalLabeller, side: SideAudio) -> list[LabelledScene]:
         """Scenes draw real background sounds at random and change them, so some false alarms on
         the very sounds that were given would stay unlearned."""
         scenes = side.mixer.unaltered(

@@ -26,7 +26,7 @@ from earmark.methods.dataset import Dataset
 from earmark.parallel import ONE_CORE, Cores
 from earmark.scenes.noise import Noise
 lazy from earmark.detection.network.mining import learn_place, share_still_found
-lazy from earmark.detection.network.sides import sources_of
+lazy from earmark.detection.network.sides import material_of
 lazy from earmark.detection.network.trainer import Trainer  # detection needs no JAX
 
 # The least activity of a candidate, and of one that the second stage is asked about.
@@ -56,9 +56,9 @@ class Network(Finder):
         false_alarms: Sequence[Signal],
         progress: Progress,
     ) -> dict[str, Check]:
-        sources = sources_of(dataset, false_alarms, self.seed)
-        trained = Trainer(sources, self.seed, self.effort).train(describe, progress)
-        self.classes = sources.classes
+        material = material_of(dataset, false_alarms, self.seed)
+        trained = Trainer(material, self.seed, self.effort).train(describe, progress)
+        self.classes = material.classes
         self.weakest, self.strong = _FLOORS
         self.network, self.classifier, self.coefficients, checks = trained
         return checks

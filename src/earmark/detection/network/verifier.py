@@ -18,7 +18,7 @@ CUES = ("network", "rival", "classifier", "brevity")
 CLASSIFIER_CUE = CUES.index("classifier")
 _MAX_SAMPLES = 4 * SAMPLE_RATE
 
-Describer = Callable[[Array], Array]
+type Describer = Callable[[Array], Array]
 
 
 def untrained_classifier(seed: int) -> TwoRegressions:

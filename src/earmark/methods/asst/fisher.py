@@ -9,7 +9,7 @@ from earmark.arrays import Array
 from earmark.features.reuse import reused
 from earmark.methods.dataset import Clips
 
-Grouping = tuple[int, ...]  # the classes on the positive side
+type Grouping = tuple[int, ...]  # the classes on the positive side
 
 
 def fisher_ratio(samples: Array, positive: Array, shrinkage: float) -> Array:

@@ -12,7 +12,7 @@ from earmark.methods.dataset import Dataset
 from earmark.methods.robust.regression import TwoRegressions
 from earmark.scenes.background import Background, learn_background
 from earmark.scenes.noise import Noise, add_noise
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 
 _MAX_UNLABELLED = 200
 _LONGEST = 10 * SAMPLE_RATE  # of any one signal, the part around its peak is used
@@ -109,14 +109,14 @@ def _ranks_in_class(targets: Array) -> Array:
     return ranks
 
 
-def _rows_to_mix(targets: Array, rng: np.random.Generator) -> Array:
+def _rows_to_mix(targets: Array, rng: Random) -> Array:
     """A bounded draw of clips, a class at a time; a small corpus is gone through again."""
     rows = rng.permutation(len(targets))
     rows = rows[_ranks_in_class(targets[rows]).argsort(kind="stable")]
     return np.resize(rows, min(_MIXES, _MAX_MIXES_PER_CLIP * len(rows)))
 
 
-def _mix(signal: Signal, noise: Noise, rng: np.random.Generator) -> Signal:
+def _mix(signal: Signal, noise: Noise, rng: Random) -> Signal:
     signal = np.asarray(around_peak(signal, _LONGEST), np.float32)
     return add_noise(signal, noise.excerpt(len(signal), rng), rng.uniform(*_SNR_DB))
 
@@ -130,7 +130,7 @@ def _site_features(
     system: TwoRegressions,
     sampled: Sequence[Signal],
     background: Background,
-    rng: np.random.Generator,
+    rng: Random,
 ) -> _SiteFeatures:
     novel = np.flatnonzero(background.novelty_db > _NOVEL * background.typical_db)
     lengths = rng.integers(SAMPLE_RATE // 2, 5 * SAMPLE_RATE, _BACKGROUND_PROBES).tolist()

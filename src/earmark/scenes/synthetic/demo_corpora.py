@@ -18,16 +18,16 @@ from earmark.scenes.synthetic.sound import (
     voice,
     wander,
 )
-from earmark.seeds import generator
+from earmark.seeds import Random, generator
 from earmark.storage.csv_files import write_csv
 
 CLIPS_PER_GROUP = 4
 # A sound takes its group's size, about 0.75 to 1.3, which scales its pitch and resonances.
-Sound = Callable[[float, np.random.Generator], Array]
+type Synthesiser = Callable[[float, Random], Array]
 
 
-def _call(low_hz: float, high_hz: float, roughness: float, tilt: float) -> Sound:
-    def sound(size: float, rng: np.random.Generator) -> Array:
+def _call(low_hz: float, high_hz: float, roughness: float, tilt: float) -> Synthesiser:
+    def sound(size: float, rng: Random) -> Array:
         length = len(times(rng.uniform(0.4, 1.8)))
         shake = roughness * rng.uniform(0.3, 1.5) * wander(length, 70, rng)
         melody = 0.25 * swell(length, 0.4) + 0.04 * wander(length, 6, rng) + 0.02 * shake
@@ -38,26 +38,26 @@ def _call(low_hz: float, high_hz: float, roughness: float, tilt: float) -> Sound
     return sound
 
 
-def _laugh(size: float, rng: np.random.Generator) -> Array:
+def _laugh(size: float, rng: Random) -> Array:
     clock = times(rng.uniform(0.6, 1.8))
     pitch = rng.uniform(250, 480) / size * np.exp(-0.15 * clock)
     bursts = np.maximum(np.sin(2 * np.pi * rng.uniform(4, 6) * clock), 0)
     return np.asarray(voice(pitch, 1 / size**0.5, 0.6, rng, -0.4) * bursts)
 
 
-def _speech(size: float, rng: np.random.Generator) -> Array:
+def _speech(size: float, rng: Random) -> Array:
     return speech(rng.uniform(0.6, 2.0), 150 / size**2, 1 / size**0.5, rng)
 
 
-def _door(size: float, rng: np.random.Generator) -> Array:
+def _door(size: float, rng: Random) -> Array:
     length = len(times(rng.uniform(0.35, 1.4)))
     starts = np.r_[0, rng.integers(length // 2, size=rng.integers(3))]
     body = [(rng.uniform(100, 500) / size, 200), (rng.uniform(900, 3000), 500)]
     return knocks(length, starts, rng.uniform(0.04, 0.2), body, rng)
 
 
-def _water(low_hz: float, high_hz: float, surge: float) -> Sound:
-    def sound(size: float, rng: np.random.Generator) -> Array:
+def _water(low_hz: float, high_hz: float, surge: float) -> Synthesiser:
+    def sound(size: float, rng: Random) -> Array:
         length = len(times(rng.uniform(0.9, 2.0)))
         centre = rng.uniform(low_hz, high_hz) / size
         rush = hiss(length, [(centre, centre / 2), (2.2 * centre, centre)], rng)
@@ -72,7 +72,7 @@ _scream, _cry = _call(460, 1050, 1.0, -0.05), _call(250, 540, 0.3, -0.65)
 _flush, _tap = _water(500, 1500, 0.3), _water(1000, 2600, 0.12)
 
 # For each class, how many groups make each sound.
-CORPORA: dict[str, dict[str, list[tuple[Sound, int]]]] = {
+CORPORA: dict[str, dict[str, list[tuple[Synthesiser, int]]]] = {
     "screams": {
         "scream": [(_scream, 20)],
         "other": [(_cry, 14), (_laugh, 9), (_speech, 8), (_door, 5), (_tap, 4)],

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array
+from earmark.seeds import Random
 
-Resonance = tuple[float, float]  # centre and width, in hertz
+type Resonance = tuple[float, float]  # centre and width, in hertz
 
 
 def times(seconds: float) -> Array:
@@ -17,7 +18,7 @@ def unit(signal: Array) -> Array:
     return np.asarray(signal / (signal.std() or 1.0))
 
 
-def wander(length: int, rate_hz: float, rng: np.random.Generator) -> Array:
+def wander(length: int, rate_hz: float, rng: Random) -> Array:
     """A random curve of about unit size that changes `rate_hz` times a second."""
     knots = rng.standard_normal(int(length / SAMPLE_RATE * rate_hz) + 2)
     return np.asarray(
@@ -34,15 +35,11 @@ def shaped(signal: Array, resonances: Sequence[Resonance], tilt: float = 0.0) ->
     return unit(np.fft.irfft(np.fft.rfft(signal, size) * gain, size)[: len(signal)])
 
 
-def hiss(
-    length: int, resonances: Sequence[Resonance], rng: np.random.Generator, tilt: float = 0.0
-) -> Array:
+def hiss(length: int, resonances: Sequence[Resonance], rng: Random, tilt: float = 0.0) -> Array:
     return shaped(rng.standard_normal(length), resonances, tilt)
 
 
-def voice(
-    pitch_hz: Array, tract: float, breath: float, rng: np.random.Generator, tilt: float = -0.8
-) -> Array:
+def voice(pitch_hz: Array, tract: float, breath: float, rng: Random, tilt: float = -0.8) -> Array:
     """A vowel: every harmonic of `pitch_hz`, and breath, through formants scaled by `tract`."""
     half_phase = np.pi * np.cumsum(pitch_hz) / SAMPLE_RATE
     harmonics = int(0.45 * SAMPLE_RATE / pitch_hz.max())
@@ -57,7 +54,7 @@ def swell(length: int, peak: float = 0.3) -> Array:
     return np.asarray(np.interp(np.linspace(0, 1, length), [0, peak, 1], [0, 1, 0]) ** 0.6)
 
 
-def speech(seconds: float, pitch_hz: float, tract: float, rng: np.random.Generator) -> Array:
+def speech(seconds: float, pitch_hz: float, tract: float, rng: Random) -> Array:
     """Syllables of vowels and fricatives, with pauses."""
     pieces: list[Array] = []
     missing = len(times(seconds))
@@ -79,7 +76,7 @@ def knocks(
     starts: Array,
     decay_seconds: float,
     body: Sequence[Resonance],
-    rng: np.random.Generator,
+    rng: Random,
 ) -> Array:
     """Bursts that begin at the samples `starts` and die away."""
     envelope = np.zeros(length)
