@@ -15,7 +15,7 @@ from earmark.errors import EarmarkError
 from earmark.experiment.clip_task import score_folds
 from earmark.methods.dataset import Dataset
 from earmark.methods.sep import svm
-from earmark.methods.sep.partitioning import Sep, averaging_rows, partition_vectors
+from earmark.methods.sep.partitioning import Sep, memberships, partition_vectors
 from earmark.methods.system import describe
 from earmark.model.training import fit_classifier
 from earmark.scoring.error_rates import detection_errors
@@ -60,7 +60,9 @@ def test_the_svm_matches_svc_when_the_working_set_overflows(monkeypatch):
 @given(st.integers(1, 60), st.integers(1, 5), st.integers(1, 4))
 def test_each_repeat_splits_the_frames_evenly(frames, partitions, repeats):
     data = np.random.default_rng(0).standard_normal((frames, 3), np.float32)
-    members, used = averaging_rows(frames, partitions, repeats, 0) > 0, min(partitions, frames // 2)
+    numbers, used = memberships(frames, partitions, repeats, 0), min(partitions, frames // 2)
+    members = np.array([(numbers == one).any(axis=1) for one in range(numbers.max() + 1)])
+    assert members[0].all()
     assert len(members) == (1 + repeats * used if used > 1 else 1)
     if used > 1:
         assert (members[1:].reshape(repeats, used, frames).sum(axis=1) == 1).all()

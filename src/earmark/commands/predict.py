@@ -39,7 +39,7 @@ def predictions(model: Model, audio: Audio, rate: int, on_error: OnError) -> Ite
             yield source if isinstance(source, EarmarkError) else found
 
     with cores_for(sources) as (cores, batch):
-        for label, probabilities, _ in model.predict_features(reporting(features(), on_error)):
+        for label, probabilities in model.predict_features(reporting(features(), on_error)):
             by_class = dict(zip(classes, probabilities.tolist(), strict=True))
             yield Prediction(names.popleft(), label, by_class)
 

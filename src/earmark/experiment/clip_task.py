@@ -78,9 +78,9 @@ class Scores:
 
 
 def score_clips(model: Model, features: Clips, rows: Array, classes: Sequence[str]) -> Array:
-    """What `earmark predict` makes of these clips in this order. No label is within reach."""
-    decisions = model.predict_features(features[row] for row in rows.tolist())
-    return over_classes(np.array([one.scores for one in decisions]), model.classes, classes)
+    """The scores behind `earmark predict`'s labels, in this order. No label is within reach."""
+    scores = model.system.score_stream(features[row] for row in rows.tolist())
+    return over_classes(np.array(list(scores)), model.classes, classes)
 
 
 def score_folds(models: Iterable[Model], split: Folds, features: Clips, seed: int) -> Scores:

@@ -1,1 +1,1 @@
-"""Classifiers of clips, one folder each."""
+"""Classifiers of clips. A method of several parts has a folder."""

@@ -47,7 +47,6 @@ _DAMAGE = (
 class Decision(NamedTuple):
     label: str
     probabilities: Array  # of each class
-    scores: Array  # the system's own, before calibration
 
 
 class Adapted(NamedTuple):
@@ -91,16 +90,12 @@ class Model:
             return self
         return replace(self, thresholds=dict.fromkeys(self.classes, threshold))
 
-    def predict(self, signals: Iterable[Signal]) -> Iterator[Decision]:
-        """Label clips in the order given, which matters to a system that self-trains."""
-        return self.predict_features(map(self.features, signals))
-
     def predict_features(self, clips: Iterable[Array]) -> Iterator[Decision]:
-        """`predict`, for a caller that has each clip's `features` already."""
+        """Label clips by their `features`. The order matters to a system that self-trains."""
         classes = self.classes
         for scores in self.system.score_stream(clips):
             probabilities = self.calibrated(scores[None])[0]
-            yield Decision(classes[probabilities.argmax()], probabilities, scores)
+            yield Decision(classes[probabilities.argmax()], probabilities)
 
     def candidates(self, blocks: Iterable[Signal]) -> Iterator[Event]:
         """Every event that some threshold would let through, timed as it hears them."""

@@ -15,11 +15,13 @@ for module in ("snakemake.io", "snakemake.iocontainers", "snakemake.logging"):
 for module in (
     *("earmark.cli", "earmark.runner.lock", "earmark.scenes.render", "earmark.detection.energy"),
     *("earmark.experiment.clip_task", "earmark.experiment.summary", "earmark.report.figures"),
-    *("earmark.methods.sep.partitioning", "pandas", "pydantic.type_adapter", "scipy.fft"),
+    *("pandas", "pydantic.type_adapter", "scipy.fft"),
 ):
     import_module(module)
 
-# numba does most of its starting up on its first call.
-import_module("earmark.features.front_end").FrontEnd().extract("cepstra", [1.0, -1.0])
+# numba does most of its starting up on its first call, and loads each loop on that loop's.
+system = import_module("earmark.methods.sep.partitioning").Sep()
+clips = [system.extract(signal) for signal in ([1.0, -1.0], [1.0, 1.0])]
+system.fit(clips, [0, 1]).decision_function(clips)
 import_module("earmark.runner.provenance").installed_versions()
 gc.freeze()  # or the collector would touch, and so copy, every page in every job

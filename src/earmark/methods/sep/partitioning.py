@@ -9,11 +9,11 @@ from annotated_types import Ge, Interval
 
 from earmark.arrays import Array
 from earmark.features.reuse import reused
-from earmark.methods import rbf
 from earmark.methods.dataset import Clips
 from earmark.methods.system import Examples, System
 from earmark.seeds import generator
-lazy from earmark.methods.sep.svm import fit_svm  # scoring needs no compiler
+lazy from earmark.methods.sep.frame_statistics import means_and_deviations, normalise
+lazy from earmark.methods.sep.svm import fit_svm, kernel_sums  # planning needs no compiler
 
 
 @dataclass(eq=False, kw_only=True)
@@ -48,9 +48,8 @@ class Sep(System):
 
     def decision_function(self, clips: Clips) -> Array:
         vectors, counts = self.vectors(clips)
-        left, _ = rbf.factors(vectors, float(self.gamma_))
-        _, right = rbf.factors(self.support_vectors_, float(self.gamma_))
-        values = rbf.weighted_sums(left, right, self.dual_) + self.bias_
+        sums = kernel_sums(vectors, self.support_vectors_, self.dual_, float(self.gamma_))
+        values = sums + self.bias_
         scores = np.add.reduceat(values, np.cumsum(counts) - counts) / counts[:, None]
         return np.hstack([-scores, scores]) if len(self.classes_) == 2 else scores
 
@@ -70,14 +69,7 @@ class Sep(System):
     def normalise(self, frames: Array) -> Array:
         """Eq. 4, for each frame."""
         projected: Array = frames @ self.projection_
-        projected -= self.centre_
-        if self.norm is None:
-            return projected
-        if self.norm == 2:
-            lengths = np.sqrt(np.einsum("ij,ij->i", projected, projected))
-        else:
-            lengths = np.linalg.norm(projected, self.norm, axis=1)
-        projected /= np.maximum(lengths, 1e-12)[:, None]
+        normalise(projected, self.centre_, float(self.norm or 0))
         return projected
 
     def _learn_projection(self, clips: Clips) -> tuple[Array, Array]:
@@ -111,24 +103,19 @@ def _sums_and_products(frames: Array) -> Array:
 
 
 @lru_cache(maxsize=2048)
-def averaging_rows(frames: int, partitions: int, repeats: int, seed: int) -> Array:
-    """One row a partition, averaging its frames; the first row averages them all.
+def memberships(frames: int, partitions: int, repeats: int, seed: int) -> Array:
+    """The partitions that each frame is in: 0, which is the whole event, and one for each repeat.
 
     The shuffle depends on the event's length alone, so an event scores the same in any company.
     """
     partitions = min(partitions, frames // 2)
-    rows = [np.ones((1, frames), bool)]
+    columns = [np.zeros(frames, int)]
     if partitions > 1:
-        rng = generator(seed, "partitions", frames)
-        shares = np.arange(frames) % partitions
-        rows += [rng.permutation(shares) == np.arange(partitions)[:, None] for _ in range(repeats)]
-    members = np.concatenate(rows)
-    return np.asarray(members / members.sum(axis=1, keepdims=True), np.float32)
+        rng, shares = generator(seed, "partitions", frames), np.arange(frames) % partitions
+        columns += [1 + repeat * partitions + rng.permutation(shares) for repeat in range(repeats)]
+    return np.stack(columns, axis=1, dtype=np.int16)
 
 
 def partition_vectors(frames: Array, partitions: int, repeats: int, seed: int) -> Array:
     """From (frames, D) to (repeats * partitions + 1, 2 D); fewer rows for a very short event."""
-    rows = averaging_rows(len(frames), partitions, repeats, seed)
-    means = rows @ frames
-    variances = np.maximum(rows @ (frames * frames) - means * means, 0)
-    return np.concatenate([means, np.sqrt(variances)], axis=1)
+    return means_and_deviations(frames, memberships(len(frames), partitions, repeats, seed))

@@ -86,6 +86,12 @@ def fit_svm(vectors: Array, positive: Array, gamma: float, penalty: float) -> tu
     raise EarmarkError("the SVM did not converge. Lower its `C`, or widen its `sigma`.")
 
 
+def kernel_sums(vectors: Array, support: Array, duals: Array, gamma: float) -> Array:
+    """Decision values without their bias."""
+    left, right = rbf.factors(vectors, gamma)[0], rbf.factors(support, gamma)[1]
+    return rbf.weighted_sums(left, right, duals, _kernel)
+
+
 def _descend(problem: _Problem, goal: float) -> None:
     for _ in range(_MOST_WORKING_SETS):
         rising, falling, gap, _ = problem.violations()
