@@ -64,13 +64,7 @@ rule train_detectors:
     output:
         models=directory(layout.models("detectors")),
     params:
-        settings=lambda w: model_settings(
-            "train_detectors",
-            w,
-            spec=recipe_of(w).spec,
-            finder=recipe_of(w).finder,
-            rate=recipe_of(w).rate,
-        ),
+        settings=lambda w: detector_settings("train_detectors", w),
         places=untracked(training_places),
     log:
         layout.log(f"train_detectors/{TRAINING}/{{part}}of{{parts}}"),
@@ -93,13 +87,7 @@ rule deploy_model:
     output:
         model=layout.deployed,
     params:
-        settings=lambda w: model_settings(
-            "deploy_model",
-            w,
-            spec=recipe_of(w).spec,
-            finder=recipe_of(w).finder,
-            rate=recipe_of(w).rate,
-        ),
+        settings=lambda w: detector_settings("deploy_model", w),
         places=untracked(training_places),
     log:
         layout.log("deploy_model/{corpus}/{system}"),

@@ -47,13 +47,15 @@ def training_features(w):
 
 
 def detector_dataset(w):
+    system, train = training(w)
     with stopping_on_bad_input():
-        plan.systems.require_storable(training(w)[0], "be deployed")
+        plan.systems.require_storable(system, "be deployed")
     return {
         "features": training_features(w),
         "audio": layout.signals.format(corpus=w.corpus),
         "recordings": layout.recordings.format(corpus=w.corpus),
-        "noises": noise_files(plan.systems.training_noises(*training(w))),
+        "noises": noise_files(plan.systems.training_noises(system, train)),
+        "room": [] if train == AUGMENTED else condition_sources(train, "train")["room"],
     }
 
 
@@ -90,6 +92,13 @@ def model_settings(script, w, **values):
     recipe = recipe_of(w)
     modules = [kind_of(recipe.features).module, FINDERS.module(recipe.finder["finder"])]
     return classifier_settings(script, w, modules, **values)
+
+
+def detector_settings(script, w):
+    """For a job that trains a whole model."""
+    recipe = recipe_of(w)
+    values = {"spec": recipe.spec, "finder": recipe.finder, "rate": recipe.rate}
+    return model_settings(script, w, condition=training(w)[1], **values)
 
 
 def in_memory_settings(script, w, **values):

@@ -1,6 +1,6 @@
 """Functions for report.smk."""
 
-from earmark.runner.arguments import build_commands, program
+from earmark.runner.build_commands import build_commands, program
 from earmark.study.glossary import spell_out
 
 TESTED_CORPORA = list(dict.fromkeys(map(plan.tested_corpus, plan.designs)))

@@ -14,11 +14,16 @@ def cell_outputs(w):
     return [pattern.format(**names, **cell._asdict(), scenes=scenes) for cell in design.cells]
 
 
+def finder_of(system):
+    return FINDERS[plan.systems[system].finder["finder"]]
+
+
 def models_by_row(name):
-    """A row is left out if any of its models is not stored, since its cost is unknown."""
+    """A row is left out if its classifiers are not stored, or are not what detects."""
     experiment, design, rows = study.experiments[name], plan.designs[name], []
     for row in dict.fromkeys(cell[:2] for cell in design.cells):
-        if not any(plan.systems[one].unstorable for one, _ in plan.systems.trainings(*row)):
+        unstored = any(plan.systems[one].unstorable for one, _ in plan.systems.trainings(*row))
+        if not (unstored or (design.runs_detectors and finder_of(row[0]).has_own_scores)):
             at = (experiment.corpus, experiment.split.name, *row)
             # Clip scores are fused afterwards, but a detector is one model.
             folders = parts_in("detectors", *at) if design.runs_detectors else classifier_folders(*at)

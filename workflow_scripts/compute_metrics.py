@@ -2,14 +2,14 @@ from job_support import job
 
 from earmark.corpus.manifest import Manifest
 from earmark.experiment.clip_task import ClipMeasures
-from earmark.experiment.design import DIFFERENCE_COLUMNS, Design
+from earmark.experiment.design import DIFFERENCE_COLUMNS, Design, from_plain
 from earmark.experiment.event_task import measure_detections
 from earmark.experiment.fold_models import COST_COLUMNS, mean_cost
 from earmark.experiment.summary import Summary
 from earmark.storage.csv_files import write_csv
 
 with job(snakemake) as (settings, output):
-    design, manifest = Design.from_plain(settings.design), Manifest.load(snakemake.input.manifest)
+    design, manifest = from_plain(Design, settings.design), Manifest.load(snakemake.input.manifest)
     files, seed = snakemake.input.outputs, settings.seed
     if design.runs_detectors:
         measured = (measure_detections(file, manifest, seed) for file in files)

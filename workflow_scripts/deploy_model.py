@@ -14,5 +14,5 @@ with job(snakemake) as (settings, output):
     dataset = Dataset.of(
         Manifest.load(given.manifest), copies, given.audio, recordings, map(Ragged, given.noises)
     )
-    originals = Originals(settings.files, settings.noises)
+    originals = Originals(settings.files, settings.noises, settings.condition, given.room)
     originals.train(settings.spec, settings.finder, settings.rate, dataset).save(output.model)

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from job_support import job
 
 from earmark.corpus.manifest import Manifest
+from earmark.report import clip_report, event_report
 from earmark.report.evaluation_audio import EvaluationAudio
-from earmark.report.figures import presentation, save_figures
+from earmark.report.figures import save_figures
 from earmark.report.results import Results
 
 with job(snakemake) as (settings, output):
@@ -16,6 +17,6 @@ with job(snakemake) as (settings, output):
         **settings.test_audio, files=settings.files, noises=settings.noises
     )
     save_figures(output.figures, results, outputs, test_audio, settings.models)
-    diagnose = presentation(results.design).diagnose
+    diagnose = event_report.diagnose if results.design.runs_detectors else clip_report.diagnose
     diagnosis = asdict(diagnose(results, outputs, test_audio)) if settings.recommends else {}
     output.diagnosis.write_text(json.dumps(diagnosis))

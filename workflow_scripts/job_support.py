@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import sys
+import tempfile
 import time
 import traceback
 from contextlib import ExitStack, contextmanager
@@ -14,7 +15,7 @@ from earmark.errors import EarmarkError
 from earmark.parallel import CORES_VARIABLE
 from earmark.runner.lock import orphaned
 from earmark.runner.provenance import note_versions
-from earmark.storage.files import atomic
+from earmark.storage.files import atomic, scratch_beside
 
 _console = os.fdopen(os.dup(2), "w")
 
@@ -38,6 +39,10 @@ def job(snakemake):
         with ExitStack() as stack:
             outputs = snakemake.output.items()
             partials = {name: stack.enter_context(atomic(Path(path))) for name, path in outputs}
+            logs = Path(snakemake.log[0]).absolute().parent
+            scratch = stack.enter_context(scratch_beside(logs / "scratch"))
+            scratch.mkdir()
+            tempfile.tempdir = str(scratch)  # `os._exit` would leave temporary files behind
             settings = snakemake.params.settings | snakemake.params.get("places", {})
             yield SimpleNamespace(**settings), SimpleNamespace(**partials)
             if orphaned():

@@ -18,6 +18,6 @@ with job(snakemake) as (settings, output):
         Manifest.load(given.manifest), copies, given.audio, recordings, map(Ragged, given.noises)
     )
     folds = load_folds(settings.split, given.manifest, given.tested, settings.seed).folds
-    originals = Originals(settings.files, settings.noises)
+    originals = Originals(settings.files, settings.noises, settings.condition, given.room)
     train = partial(originals.train, settings.spec, settings.finder, settings.rate)
     write_part(output.models, dataset, folds, part, train)

@@ -94,3 +94,22 @@ def test_a_study_hears_at_the_same_rate_and_scores_in_true_time(tmp_path):
     assert (events["onset_error"].abs() < 0.005).tolist() == [True] * 24
     metrics = earmark.load_results(tmp_path / "results/study/fast").query("metric == 'found'")
     assert metrics.query("test == 'clean'")["value"].item() == 1
+
+
+def test_a_study_trains_in_its_condition_at_that_rate_and_leaves_no_scratch(tmp_path, monkeypatch):
+    days(tmp_path / "days", FAST)
+    made.write(tmp_path / "fan.wav", made.noise(20), RATE)
+    config = {"corpora": {"days": "days"}, "noises": {"fan": "fan.wav"}}
+    made.save_config(
+        tmp_path, config | {"experiments": {"e": {"corpus": "days", "systems": "sep"}}}
+    )
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    names = ("sep", "sep@fan_0dB", "sep@rt60_0.3s")
+    targets = [f"results/study/deploy/days/{name}.earmark" for name in names]
+    made.earmark("run", *targets, cwd=tmp_path)
+    clean, *others = (earmark.Model.load(tmp_path / target) for target in targets)
+    for model in others:
+        assert model.hearing == clean.hearing
+        assert not np.allclose(model.system.centre_, clean.system.centre_, atol=0.01)
+    assert not [*tmp_path.rglob("heard.npy"), *tmp_path.rglob(".partial-*")]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import earmark
-from earmark.audio.decode import Recording
+from earmark.audio.recording import Recording
 from earmark.audio.stream import mono_blocks
 from earmark.detection.energy import Energy, Segment, segments
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.audio.decode import Recording
+from earmark.audio.recording import Recording
 from earmark.audio.stream import mono_blocks
 from earmark.commands import printing
 from earmark.commands.corpora import CorpusReader

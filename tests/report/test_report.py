@@ -26,7 +26,8 @@ from earmark.report.headlines import headline, outcome
 from earmark.report.results import Results
 from earmark.report.tables import as_latex, as_markdown, checked_claims, flat_table, leading_tables
 from earmark.review.timeline import Timeline
-from earmark.runner.arguments import build_commands, parse_overrides
+from earmark.runner.arguments import parse_overrides
+from earmark.runner.build_commands import build_commands
 from earmark.storage.csv_files import write_csv
 from earmark.study.glossary import spell_out
 from earmark.study.layout import Layout
@@ -58,6 +59,7 @@ def experiment(folder, errors, target=None, seen=(), swept=None, claims=()):
         write_csv(file, rows, None if rows else DIFFERENCE_COLUMNS)
     view = {"name": "e", "title": "E", "corpus": "pets", "split": "shots", "synthetic": ""}
     view |= {
+        "paper": "",
         "adapting": False,
         "published": [],
         "shots": 5,
@@ -199,7 +201,8 @@ def test_a_build_command_selects_the_same_study_and_training(tmp_path, monkeypat
     overrides = ["name=007", "published=", "data_dir=it's here", "systems={mfcc: {C: 3}}"]
     plan = Plan([file], parse_overrides(overrides))
     clean, noisy = (
-        shlex.split(one["command"]) for one in build_commands(plan, Layout("007"), "first")
+        shlex.split(f"earmark {one['arguments']}")
+        for one in build_commands(plan, Layout("007"), "first")
     )
     assert clean[2] == "results/007/deploy/one/score_fusion.earmark"
     assert noisy[2] == "results/007/deploy/one/score_fusion@road_0dB.earmark"

@@ -73,7 +73,8 @@ def test_an_edit_shows_through_any_kind_of_import(folder, line):
     found = set()
     for body in ("f = 1", "f = 2"):
         (folder / "helper.py").write_text(body)
-        digests.code_digest.cache_clear()
+        for cached in (digests.code_digest, digests._own_scan):
+            cached.cache_clear()
         found |= {
             digests.code_digest(folder / "job.py"),
             digests.source_digest("job:f", [str(folder)]),

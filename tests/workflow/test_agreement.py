@@ -76,6 +76,14 @@ def test_the_study_detect_and_evaluate_give_the_same_events(folder, trained):
         assert evaluated[name] == pytest.approx(studied[name], abs=1e-5)
 
 
+def test_no_cost_is_given_for_a_classifier_that_does_not_detect(folder):
+    clips, events = (
+        [row["system"] for row in made.rows(folder / f"results/study/{name}/cost.csv")]
+        for name in ("blends", "later")
+    )
+    assert (clips, events) == (METHODS, ["sep", "asst"])
+
+
 def test_deploy_and_train_make_the_same_model(folder):
     deployed = earmark.Model.load(folder / "results/study/deploy/days/sep.earmark")
     model = earmark.train(folder / "days", method="sep", noise=folder / "fan.wav")

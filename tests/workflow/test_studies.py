@@ -205,7 +205,7 @@ def test_recreated_audio_holds_the_events_where_the_detections_say(
     rows = earmark.load_results(results / experiment, "detections")
     rows = rows[(rows["system"] == "robust") & (rows["test"] == test)]
     events = rows.assign(trial=(rows["kind"] == "audio").cumsum() - 1).query("kind == 'event'")
-    rates = rows.groupby("fold")["rate"].first().tolist()
+    rates = rows.groupby("fold")["rate"].first().to_dict()
     during, before = (
         np.array(
             [

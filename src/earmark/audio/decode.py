@@ -21,9 +21,9 @@ from earmark.audio.recording import (
     Format,
     Gap,
     Piece,
+    Recording,
     assemble,
 )
-from earmark.audio.recording import Recording as Recording
 from earmark.errors import EarmarkError
 from earmark.messages import counted
 lazy from earmark.audio import containers  # slow to import
@@ -120,7 +120,7 @@ def _decode_file(path: Path, file: Window) -> Generator[Format | Piece]:
         yield from _decode_wav(path, file)
     elif magic[:4] not in _PART_STARTS:
         # libsndfile, the quicker to load, cannot read these or, for MP3, stops at a guessed length.
-        yield from _by_ffmpeg(file)
+        yield from containers.decode(file)
     elif len(parts := _parts(file, magic[:4])) > 1:
         yield from _decode_parts(parts)
     elif magic.startswith(b"fLaC"):
@@ -147,7 +147,7 @@ def _decode_wav(path: Path, file: Window) -> Decoded:
     file.seek(end)
     unfinished = not size or wav.sound_follows(Lookahead(file.read), size % 2)
     sound = None if unfinished else _open_sndfile(path)
-    yield from _by_sndfile(sound) if sound else _by_ffmpeg(file, unfinished)
+    yield from _by_sndfile(sound) if sound else containers.decode(file, unfinished)
     if end > file.size + 1:
         yield CUT
 
@@ -163,7 +163,7 @@ def _decode_flac(path: Path, file: Window) -> Decoded:
             yield item
         else:
             return
-    for item in _by_ffmpeg(file):
+    for item in containers.decode(file):
         if isinstance(item, Format | Gap):
             yield item
         else:
@@ -188,7 +188,7 @@ def _decode_parts(parts: list[Window]) -> Decoded:
     unreadable, started = None, False
     for part in parts:
         try:
-            for item in _by_ffmpeg(part):
+            for item in containers.decode(part):
                 started = True
                 yield item
                 if unreadable:
@@ -202,10 +202,6 @@ def _decode_parts(parts: list[Window]) -> Decoded:
         raise unreadable
     if unreadable:
         yield Gap(0.0, "an unreadable part")
-
-
-def _by_ffmpeg(file: Window, to_the_end: bool = False) -> Decoded:
-    return containers.decode(file, to_the_end)
 
 
 def _open_sndfile(path: Path) -> soundfile.SoundFile | None:

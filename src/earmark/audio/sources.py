@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from earmark.arrays import Array, Signal
+from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.clips import whole_clip
 from earmark.audio.decode import errors_named, from_array, open_pipe, open_recording
 from earmark.audio.discovery import audio_and_other_files
@@ -31,7 +31,7 @@ type Sources = Iterable[Source | EarmarkError]
 
 STDIN = "-"
 _BYTES_TO_SHARE = 2**22  # less is done before a worker would have started
-_BYTES_TO_OPEN = 2**15  # what a source costs however short it is
+BYTES_TO_OPEN = 2**15  # what a source costs however short it is
 
 
 class Source(NamedTuple):
@@ -174,6 +174,10 @@ def recordings_in(
     return sources if isinstance(sources, list) else without_chunks(sources)
 
 
+def as_sources(files: Iterable[Path]) -> list[Source]:
+    return [Source(str(file), file, SAMPLE_RATE, 1) for file in files]
+
+
 @contextmanager
 def cores_for(sources: Sources) -> Iterator[tuple[Cores, int]]:
     """The cores to work on, and how many sources travel together.
@@ -181,7 +185,7 @@ def cores_for(sources: Sources) -> Iterator[tuple[Cores, int]]:
     Several read ahead, so they are only for audio that all exists already.
     """
     listed = [one for one in sources if isinstance(one, Source)] if type(sources) is list else []
-    large = sum(one.size + _BYTES_TO_OPEN for one in listed) >= _BYTES_TO_SHARE
+    large = sum(one.size + BYTES_TO_OPEN for one in listed) >= _BYTES_TO_SHARE
     with all_cores(large and not any(one.live for one in listed)) as cores:
         yield cores, batch_for(len(listed))
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from earmark.arrays import SAMPLE_RATE, Array
 from earmark.audio.discovery import is_audio
-from earmark.audio.sources import PathLike, Source, cores_for
+from earmark.audio.sources import PathLike, Source, as_sources, cores_for
 from earmark.commands.corpora import Corpora, CorpusReader
 from earmark.commands.given_detections import GivenDetections, is_table
 from earmark.corpus.annotations import Annotation, annotations_of, gaps_between
@@ -222,7 +222,7 @@ class _Evaluator:
     ) -> Iterator[tuple[Entry, Matching] | EarmarkError]:
         entries: list[Entry] = []
         detections: list[Detection] = []
-        for one in detector.findings(_sources(files), channel):
+        for one in detector.findings(as_sources(files), channel):
             match one:
                 case EarmarkError():
                     # Damage elsewhere in a recording does not touch its verdicts.
@@ -314,7 +314,7 @@ class _Evaluator:
         self, model: Model, entries: Sequence[Entry], read: list[Entry]
     ) -> Iterator[Array | EarmarkError]:
         files = by_file(entries)
-        with cores_for(_sources(files)) as (cores, batch):
+        with cores_for(as_sources(files)) as (cores, batch):
             jobs = ((own, own) for own in files.values())
             for own, clips in cores.map(partial(_clip_features, model), jobs, batch):
                 for entry, clip in zip(own, clips, strict=False):
@@ -348,10 +348,6 @@ def _clip_features(model: Model, entries: Sequence[Entry]) -> list[_Clip | Earma
         else _Clip(model.features(clip.signal), (digest, clip_hash(clip.signal)))
         for clip in clips
     ]
-
-
-def _sources(files: Iterable[Path]) -> list[Source]:
-    return [Source(str(file), file, SAMPLE_RATE, 1) for file in files]
 
 
 def _event_row(label: str, counts: Counts) -> dict[str, Any]:

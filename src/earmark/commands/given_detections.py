@@ -2,14 +2,15 @@
 
 import filecmp
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from earmark.audio.hearing import SPEECH_BAND
-from earmark.audio.sources import Source
+from earmark.audio.sources import Source, cores_for
 from earmark.corpus.annotations import OVERRUN_SECONDS
 from earmark.corpus.columns import read_table
 from earmark.corpus.label_files import in_own_times
@@ -69,25 +70,24 @@ class GivenDetections:
             for file, own in events.items()
         }
 
-    def findings(self, sources: Iterable[Source], channel: int | None) -> Iterator[Finding]:
+    def findings(self, sources: list[Source], channel: int | None) -> Iterator[Finding]:
         """The audio is read for its length and its damage, as in a search."""
-        for source in sources:
-            for one in source.read(SPEECH_BAND, channel):
-                if isinstance(one, EarmarkError):
-                    yield one
-                    continue
-                for _ in one:
-                    pass
-                events = self._events.get(Path(source.name), ())
-                last = max((event.onset for event in events), default=0)
-                if last > one.seconds + OVERRUN_SECONDS and not one.dropouts:
-                    raise EarmarkError(
-                        f"{self._path}: a detection begins at {last:g} s in {source.name}, which "
-                        f"lasts {one.seconds:.2f} s. Give seconds from each recording's start."
-                    )
-                yield Began(source.name, source.title, source.file, None)
-                yield from merged(events, self._merge_gap)
-                yield Ended(None, one.seconds, one.usable_seconds, one.dropouts)
+        with cores_for(sources) as (cores, batch):
+            jobs = ((source, source) for source in sources)
+            for source, read in cores.map(partial(_read_through, channel), jobs, batch):
+                for one in read:
+                    yield from self._found(source, one) if isinstance(one, Ended) else [one]
+
+    def _found(self, source: Source, ended: Ended) -> list[Finding]:
+        events = self._events.get(Path(source.name), ())
+        last = max((event.onset for event in events), default=0)
+        if last > ended.seconds + OVERRUN_SECONDS and not ended.dropouts:
+            raise EarmarkError(
+                f"{self._path}: a detection begins at {last:g} s in {source.name}, which "
+                f"lasts {ended.seconds:.2f} s. Give seconds from each recording's start."
+            )
+        began = Began(source.name, source.title, source.file, None)
+        return [began, *merged(events, self._merge_gap), ended]
 
     def _files_named(self, names: Iterable[str], recordings: Mapping[Path, str]) -> dict[str, Path]:
         """A name that leads to a file is that file, or its copy. Others go by how they end."""
@@ -125,6 +125,17 @@ class GivenDetections:
                         "Give each row its recording's full path."
                     )
         return files
+
+
+def _read_through(channel: int | None, source: Source) -> list[Ended | EarmarkError]:
+    found: list[Ended | EarmarkError] = []
+    for one in source.read(SPEECH_BAND, channel):
+        if isinstance(one, EarmarkError):
+            found.append(one)
+        else:
+            deque(one, maxlen=0)
+            found.append(Ended(None, one.seconds, one.usable_seconds, one.dropouts))
+    return found
 
 
 def _ends_with(path: Path | str, ending: str) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.clips import WHOLE, DecodedClip, read_spans, read_spans_tolerantly
 from earmark.audio.hearing import SPEECH_BAND, Hearing
+from earmark.audio.sources import as_sources, cores_for
 from earmark.corpus.annotations import (
     AnnotatedRecording,
     annotations_of,
@@ -26,7 +27,6 @@ from earmark.corpus.manifest import OWN_GROUP, Clip, Manifest
 from earmark.corpus.unlabelled import with_unlabelled_stretches
 from earmark.errors import EarmarkError, raise_all
 from earmark.messages import say
-from earmark.parallel import thread_map
 from earmark.storage.files import file_digest, scratch_beside
 from earmark.storage.ragged import Ragged, Selection, write_ragged
 
@@ -55,14 +55,17 @@ class Contents:
             for one in entries
             if one.annotated and one.end and one.label not in ("", UNSURE)
         )
-        files = by_file(with_default_groups(entries, folds)).values()
+        files = by_file(with_default_groups(entries, folds))
         decode = partial(_decode_file, lengths=lengths or [1.0], seed=seed)
-        for found, signals in thread_map(decode, files):
-            self.clips += found.clips
-            self.recordings += found.recordings
-            self.problems += found.problems
-            self.warnings += found.warnings
-            yield from signals
+        with cores_for(as_sources(files)) as (cores, batch):
+            jobs = ((None, own) for own in files.values())
+            # A long recording yields too many clips to travel with others.
+            for _, (found, signals) in cores.map(decode, jobs, 1 if lengths else batch):
+                self.clips += found.clips
+                self.recordings += found.recordings
+                self.problems += found.problems
+                self.warnings += found.warnings
+                yield from signals
         # Events may coincide, so only clips can contradict each other.
         annotated = {recording.source for recording in self.recordings}
         self.problems += label_conflicts(one for one in self.clips if one.source not in annotated)

@@ -25,8 +25,6 @@ OTHER_LABELS = "*"
 _LONGEST_EXAMPLE_SECONDS = 30  # a longer recording has more likely lost its label file
 _POINT_SECONDS = 0.25  # left out on each side of a label that has no length
 _KINDS = "Name a folder of class folders, a folder of recordings with label files, or a CSV."
-
-
 _AS_CLIPS = "If these are clips, give --as-clips, or `annotated: false` in a config."
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 lazy from pydantic import TypeAdapter
 
 from earmark.experiment.metrics import Task, tabled
-from earmark.scenes.conditions import AUGMENTED
+from earmark.scenes.conditions import AUGMENTED, MATCHED
 
 MEAN, MEAN_UNSEEN = "mean", "mean of unseen"
 SWEEP, SETTING = "sweep", "setting_"  # a column, and what the name of each after it begins with
@@ -43,11 +43,6 @@ class Design:
     in_scenes: bool = False  # its events are clips laid in noise
     # For each system that is a variant of a sweep: {"of": base, "settings": {setting: value}}.
     sweeps: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Design:
-        """Undo a round trip through JSON."""
-        return TypeAdapter(cls).validate_python(plain)
 
     @property
     def metric(self) -> str:
@@ -90,7 +85,29 @@ class Design:
 
     def row_of(self, cell: Cell) -> tuple[str, str]:
         matched = self.matched and cell.test in (cell.train, MEAN_UNSEEN)
-        return cell.system, "matched" if matched and cell.train != AUGMENTED else cell.train
+        return cell.system, MATCHED if matched and cell.train != AUGMENTED else cell.train
+
+
+@dataclass(frozen=True)
+class View:
+    """What tables, figures and the report need to present an experiment."""
+
+    name: str
+    title: str
+    paper: str
+    corpus: str  # the one that is tested
+    split: str
+    shots: int | None
+    self_training: list[str]  # systems
+    adapting: bool
+    synthetic: str  # a sentence on what part of the audio is generated, if any is
+    design: Design
+    published: list[dict[str, str]]
+
+
+def from_plain[Kind](kind: type[Kind], plain: dict[str, Any]) -> Kind:
+    """Undo a round trip through JSON."""
+    return TypeAdapter(kind).validate_python(plain)
 
 
 def setting_text(value: Any) -> str:

@@ -3,8 +3,6 @@
 Generated audio and rooms have no files to go back to, and are sped up into the model's band.
 """
 
-import atexit
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,10 +13,12 @@ from earmark.audio.hearing import Hearing
 from earmark.corpus.manifest import Clip
 from earmark.detection.finder import FinderSpec
 from earmark.methods.dataset import Dataset
-from earmark.methods.system import Spec, build
+from earmark.methods.system import Spec, System, build
 from earmark.model.model import Model
+from earmark.scenes.conditions import AUGMENTED, CLEAN
 from earmark.scenes.noise import Noise, Side
 from earmark.scenes.recorded import read_noise
+from earmark.scenes.render import Renderer
 lazy from earmark.model.preparing import chosen_hearing, heard_with, with_features
 lazy from earmark.model.training import train_model
 
@@ -27,6 +27,8 @@ lazy from earmark.model.training import train_model
 class Originals:
     files: Mapping[str, str]  # of a corpus, by their paths in its manifest; none if it is generated
     noises: Sequence[Sequence[str]]
+    condition: str = CLEAN  # of training
+    room: Sequence[str] = ()  # that condition's prepared file, if it has a room
 
     def train(self, spec: Spec, finder: FinderSpec, rate: int | None, dataset: Dataset) -> Model:
         """The rate is chosen from `dataset` alone, and so from one fold's training side."""
@@ -35,7 +37,7 @@ class Originals:
             hearing = chosen_hearing(dataset, self._locate, rate)
         heard = self.heard_with(hearing, dataset, "train")
         if not heard.copies:
-            heard = with_features(heard, build(spec), len(dataset.copies) - 1)
+            heard = self._with_features(heard, build(spec), len(dataset.copies) - 1)
         return train_model(spec, finder, heard)
 
     def heard_with(self, hearing: Hearing, dataset: Dataset, side: Side | None) -> Dataset:
@@ -46,8 +48,17 @@ class Originals:
         for number, files in enumerate(self.noises):
             if whole := read_noise(list(map(Path, files)), hearing.rate):
                 noises[number] = Noise.for_side(whole, side) if side else Noise(whole)
-        atexit.register(shutil.rmtree, scratch := Path(mkdtemp(prefix="earmark-")))
+        scratch = Path(mkdtemp())  # a job's temporary files go when it ends
         return heard_with(hearing, replace(dataset, noises=noises), self._locate, scratch)
+
+    def _with_features(self, heard: Dataset, system: System, copies: int) -> Dataset:
+        if self.condition in (CLEAN, AUGMENTED):
+            return with_features(heard, system, copies)
+        dry = Renderer.load(self.condition, "train", system.seed, [], self.room)
+        render = replace(dry, noise=next(iter(heard.noises), None))
+        clips = zip(heard.signals, heard.manifest.clips, strict=True)
+        features = [system.extract(render(signal, clip.hash).signal) for signal, clip in clips]
+        return replace(heard, copies=[features])
 
     def _locate(self, clip: Clip) -> Path:
         return Path(self.files[clip.path])

@@ -1,6 +1,5 @@
 """The first layers of Whisper's encoder (Radford et al., 2022) in numpy, and their weights."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
@@ -17,6 +16,7 @@ lazy from scipy import fft
 from earmark.arrays import SAMPLE_RATE, Array, Signal, under
 from earmark.errors import EarmarkError
 from earmark.features.spectra import at_least
+from earmark.storage.files import file_sha256
 
 FRAME, HOP, BANDS = 400, 160, 80
 POSITIONS = 500  # ten seconds, as attention's cost grows with the square of the length
@@ -146,8 +146,7 @@ def _downloaded() -> Path:
 
 def _require_intact(path: Path) -> None:
     try:
-        with path.open("rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
+        found = file_sha256(path)
     except OSError as error:
         raise EarmarkError(f"{path}: {error.strerror}. To work offline, {_REMEDY}.") from None
     if found != SHA256:

@@ -35,7 +35,7 @@ def achieved_table(records: Sequence[Path]) -> Table:
 
 def time_table(logs: Path) -> Table:
     usage = pd.DataFrame(
-        [json.loads(file.read_text()) for file in logs.rglob("*.json")],
+        [json.loads(file.read_text()) for file in logs.rglob("[!.]*.json")],
         columns=["rule", "cpu_seconds", "peak_megabytes"],
     )
     stages = usage.groupby("rule").agg(

@@ -34,7 +34,7 @@ _WRONG_TO_RIGHT = LinearSegmentedColormap.from_list("wrong_to_right", [BAD, "whi
 
 
 def figures(
-    results: Results, outputs: Mapping[Cell, str], _: EvaluationAudio, system: System | None
+    results: Results, outputs: Mapping[Cell, str], system: System | None
 ) -> Iterator[Drawn]:
     """`system` is one fold's winner, if its method draws figures of its own."""
     cells, winner = results.winning_cells, results.row_name(results.winner)

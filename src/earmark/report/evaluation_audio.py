@@ -1,13 +1,13 @@
 """The audio that an experiment was tested on, made again from its sources and seed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Signal
+from earmark.arrays import SAMPLE_RATE, Signal
 from earmark.audio.hearing import Hearing
 from earmark.audio.stream import pieces_of
 from earmark.corpus.annotations import load_recordings
@@ -45,7 +45,9 @@ class EvaluationAudio:
     def clip(self, test: str, row: int, clip: Clip) -> Signal:
         return self._renderer(test)(Ragged(self.audio)[row], clip.hash).signal.astype(np.float32)
 
-    def excerpts(self, test: str, spans: Sequence[TrialSpan], rates: Sequence[int]) -> list[Signal]:
+    def excerpts(
+        self, test: str, spans: Sequence[TrialSpan], rates: Mapping[str, int]
+    ) -> list[Signal]:
         """Spans of the recordings or scenes that the detectors searched, at each fold's rate."""
         folds, trained, tested = load_folds(self.split, self.trained, self.tested, self.seed)
         trials = fold_trials(
@@ -56,7 +58,7 @@ class EvaluationAudio:
             load_recordings(self.recordings, self.files),
             self._renderer(test),
             self.others_per_hour,
-            map(Hearing, rates),
+            (Hearing(rates.get(fold.name, SAMPLE_RATE)) for fold in folds),
             Originals(self.files, self.noises[test]),
         )
         needed = islice(chain.from_iterable(trials), max(span.trial for span in spans) + 1)

@@ -26,7 +26,6 @@ from earmark.experiment.event_task import Detections
 from earmark.experiment.metrics import METRICS
 from earmark.features.spectra import magnitudes
 from earmark.messages import counted
-from earmark.methods.system import System
 from earmark.report.evaluation_audio import EvaluationAudio, TrialSpan
 from earmark.report.results import Results, in_condition
 from earmark.report.snippets import LONGEST_SECONDS, MISTAKES_PER_KIND, Diagnosis, Snippet
@@ -49,7 +48,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 
 
 def figures(
-    results: Results, outputs: Mapping[Cell, str], test_audio: EvaluationAudio, _: System | None
+    results: Results, outputs: Mapping[Cell, str], test_audio: EvaluationAudio
 ) -> Iterator[Drawn]:
     caption = (
         "Events found against false alarms, as the threshold falls. Markers show the default "
@@ -92,9 +91,9 @@ def diagnose(
     return Diagnosis(finding, mistakes, tables, sounds)
 
 
-def _rates(rows: pd.DataFrame) -> list[int]:
-    """Of each fold's model, in order."""
-    return [int(rate) for rate in rows.groupby("fold", sort=False)["rate"].first()]
+def _rates(rows: pd.DataFrame) -> dict[str, int]:
+    """Of each fold's model, if it had anything to search."""
+    return {str(fold): int(rate) for fold, rate in rows.groupby("fold")["rate"].first().items()}
 
 
 def _load_rows(output: str) -> pd.DataFrame:

@@ -5,13 +5,12 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from matplotlib.figure import Figure
 
 from earmark.drawing.glyphs import explain, make_legible
 from earmark.drawing.plotting import Drawn, settle_layout, styled
-from earmark.experiment.design import Cell, Design
+from earmark.experiment.design import Cell
 from earmark.experiment.fold_models import fold_models
 from earmark.methods.system import System
 from earmark.report import charts, clip_report, event_report, sweep_charts
@@ -21,11 +20,6 @@ from earmark.storage.ragged import Ragged
 
 type Illustrated = Sequence[Sequence[str]]  # from `illustrated_models` in the rules
 _TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH = 11, 15
-
-
-def presentation(design: Design) -> ModuleType:
-    """The two modules have the same public names."""
-    return event_report if design.runs_detectors else clip_report
 
 
 @styled()
@@ -53,7 +47,7 @@ def save_figures(
 
 def _label(figure: Figure, results: Results) -> None:
     """A figure may be taken on its own, so it carries its title and caveats."""
-    title = ": ".join(filter(None, [results.view["title"], figure.get_suptitle()]))
+    title = ": ".join(filter(None, [results.view.title, figure.get_suptitle()]))
     figure.suptitle(textwrap.fill(title, round(_TITLE_LETTERS_PER_INCH * figure.get_figwidth())))
     letters = round(_NOTE_LETTERS_PER_INCH * figure.get_figwidth())
     if lines := [line for caveat in results.caveats for line in textwrap.wrap(caveat, letters)]:
@@ -89,9 +83,10 @@ def _figures(
         )
     if len(results.rows) > 1 and len(design.tests()) > 1:
         yield "heat_map", "Each system and training, in each test", charts.heat_map(results)
-    yield from presentation(design).figures(
-        results, outputs, test_audio, systems.get(results.winner[0])
-    )
+    if design.runs_detectors:
+        yield from event_report.figures(results, outputs, test_audio)
+    else:
+        yield from clip_report.figures(results, outputs, systems.get(results.winner[0]))
     labels = results.manifest.labels
     for name, system in systems.items():
         label = next(str(label) for label in system.classes_ if label in labels)

@@ -60,14 +60,14 @@ def headline(
     shown += [worst] if (worst := results.winning_cells[-1]) not in shown else []
     covered = {UNGROUPED, IN_BLOCKS}  # the experiment's own caveats say these
     return Headline(
-        subject=results.view["corpus"] + ("" if design.task == "clips" else f", {design.task}"),
+        subject=results.view.corpus + ("" if design.task == "clips" else f", {design.task}"),
         system=results.winner[0],
         name=results.row_name(results.winner),
         readings={_where(results, cell): list(_metric_values(results, cell)) for cell in shown},
         basis=_basis(results),
         tied=_tied(results),
         certainty=_standing(results),
-        synthetic=results.view["synthetic"],
+        synthetic=results.view.synthetic,
         warnings=[
             *selection_warnings(results),
             *results.data_caveats,
@@ -110,9 +110,9 @@ def _tied(results: Results) -> list[str]:
 
 def _basis(results: Results) -> str:
     """What the winner's figures rest on, which the model that is built from it would not share."""
-    shots = results.view["shots"]
+    shots = results.view.shots
     grounds = [f"{shots} training clips a class"] * bool(shots)
-    if results.winner[0] in results.view["self_training"] and not results.design.runs_detectors:
+    if results.winner[0] in results.view.self_training and not results.design.runs_detectors:
         grounds.append("self-training on the unlabelled test clips")
     return f"These figures rest on {' and on '.join(grounds)}." if grounds else ""
 

@@ -9,11 +9,11 @@ import pandas as pd
 from earmark.corpus.audit import IN_BLOCKS
 from earmark.corpus.manifest import Manifest
 from earmark.corpus.splits import cross_validation, unchecked
-from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
+from earmark.experiment.design import METRIC_COLUMNS, Cell, View, from_plain
 from earmark.experiment.metrics import METRICS, tabled
 from earmark.experiment.summary import read_results
 from earmark.messages import listed
-from earmark.scenes.conditions import AUGMENTED, CLEAN
+from earmark.scenes.conditions import AUGMENTED, CLEAN, MATCHED
 from earmark.scoring.bootstrap import Interval
 
 CAPTIONS = "captions.json"  # beside an experiment's figures
@@ -34,8 +34,8 @@ class Results:
     """`view` is what `Plan.view` returned, after a round trip through JSON."""
 
     def __init__(self, view: dict[str, Any], files: Mapping[str, str], manifest: Manifest) -> None:
-        self.view, self._files, self.manifest = view, files, manifest
-        self.design = Design.from_plain(view["design"])
+        self.view, self._files, self.manifest = from_plain(View, view), files, manifest
+        self.design = self.view.design
         self.metrics = tabled(self.design.task, self.design.target)
         self.main = METRICS[self.design.metric]
         self.rows = self.design.rows()
@@ -48,9 +48,7 @@ class Results:
         """Every measured value, one a row, beside the published one if there is any."""
         frames = (self.read("metrics"), self.read("details"))
         measured = pd.concat([frame for frame in frames if len(frame)])[list(METRIC_COLUMNS[:-1])]
-        published = pd.DataFrame(
-            self.view["published"], columns=list(METRIC_COLUMNS[:5]), dtype=str
-        )
+        published = pd.DataFrame(self.view.published, columns=list(METRIC_COLUMNS[:5]), dtype=str)
         published["published"] = published.pop("value").astype(float)
         return measured.merge(published.drop_duplicates(KEY, keep="last"), "left", KEY)
 
@@ -90,7 +88,7 @@ class Results:
     @cached_property
     def data_caveats(self) -> list[str]:
         manifest, rare = self.manifest, []
-        if self.view["split"] == "folds":
+        if self.view.split == "folds":
             rare = unchecked(manifest, cross_validation(manifest, manifest.column("fold")))
         caveats = {
             "The corpus is ungrouped, which may flatter these results.": not manifest.grouped,
@@ -103,12 +101,10 @@ class Results:
     def caveats(self) -> list[str]:
         """What every table and figure of the experiment must say."""
         swept = _SWEPT if self.design.sweeps else ""
-        return list(filter(None, [self.view["synthetic"], *self.data_caveats, swept]))
+        return list(filter(None, [self.view.synthetic, *self.data_caveats, swept]))
 
     def row_name(self, row: RowKey) -> str:
         """The system, with its training condition where a reader could not assume it."""
         system, train = row
         is_alone = sum(other == system for other, _ in self.rows) == 1
-        return (
-            system if is_alone and train in (CLEAN, AUGMENTED, "matched") else f"{system}@{train}"
-        )
+        return system if is_alone and train in (CLEAN, AUGMENTED, MATCHED) else f"{system}@{train}"

@@ -18,8 +18,7 @@ from earmark.corpus.manifest import Manifest
 from earmark.drawing.media import data_uri
 from earmark.experiment.metrics import METRICS
 from earmark.messages import counted
-from earmark.report import appendix, tables
-from earmark.report.figures import presentation
+from earmark.report import appendix, clip_report, event_report, tables
 from earmark.report.headlines import Headline, headline, outcome, selection_warnings
 from earmark.report.results import CAPTIONS, Results
 
@@ -92,7 +91,7 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         for corpus, file in files.examples.items()
     }
     provenance = json.loads(files.provenance.read_text())
-    synthetic = {results.view["synthetic"] for results in experiments.values()}
+    synthetic = {results.view.synthetic for results in experiments.values()}
     systems = (cell.system for results in experiments.values() for cell in results.design.cells)
     metrics = (METRICS[name] for results in experiments.values() for name in results.metrics)
     html = _template().render(
@@ -136,13 +135,12 @@ def _audit_warnings(manifest: Manifest, recordings: Sequence[AnnotatedRecording]
 def _headline(
     files: StudyFiles, results: Results, audit_warnings: Mapping[str, list[str]]
 ) -> Headline:
-    name, tested = results.view["name"], results.view["corpus"]
+    name, tested = results.view.name, results.view.corpus
     warnings = list(audit_warnings[tested])
     if (trained := files.experiments[name].trained_on) != tested:
         warnings += [f"In {trained}, which trained it: {one}" for one in audit_warnings[trained]]
     builds = [
-        one | {"command": one["command"].replace("earmark", files.program, 1)}
-        for one in files.builds[name]
+        one | {"command": f"{files.program} {one['arguments']}"} for one in files.builds[name]
     ]
     return headline(results, builds, warnings)
 
@@ -152,7 +150,7 @@ def _answer(
 ) -> dict[str, Any]:
     """Takes the figures that it shows out of `figures`."""
     diagnosis = json.loads(file.read_text())
-    shown = presentation(results.design)
+    shown = event_report if results.design.runs_detectors else clip_report
     overview, diagnostic = shown.OVERVIEW, shown.DIAGNOSTIC
     return {
         "lead": lead,
@@ -184,7 +182,7 @@ def _tally(sections: Sequence[dict[str, Any]]) -> tables.Table:
     papers: dict[str, Counter[str]] = defaultdict(Counter)
     for section in sections:
         for claim in section["claims"]:
-            counts = papers[section["view"]["paper"] or "This study's own"]
+            counts = papers[section["view"].paper or "This study's own"]
             counts[claim.verdict] += 1
             counts["partly"] += bool(claim.crossover) and claim.verdict != "fails"
     kinds = {"holds": "Hold", "undecided": "Undecided", "fails": "Fail"}

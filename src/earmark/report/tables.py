@@ -103,7 +103,7 @@ def _cost_table(results: Results) -> Table:
         "Means over folds, for an event of mean length, after its features. "
         "A linear SVM counts as one vector."
     )
-    return Table(f"{results.view['title']}: Scoring cost", header, rows, [note], 2, results.caveats)
+    return Table(f"{results.view.title}: Scoring cost", header, rows, [note], 2, results.caveats)
 
 
 def _claims_table(results: Results) -> Table:
@@ -111,9 +111,7 @@ def _claims_table(results: Results) -> Table:
     claims = checked_claims(results)
     rows = [list(claim[:-1]) for claim in claims]
     notes = [f"{one.compared}: {one.crossover}" for one in claims if one.crossover]
-    return Table(
-        f"{results.view['title']}: Claims", header, rows, notes, 4, [GAINS, *results.caveats]
-    )
+    return Table(f"{results.view.title}: Claims", header, rows, notes, 4, [GAINS, *results.caveats])
 
 
 def _cells(table: pd.DataFrame) -> list[Cell]:
@@ -152,7 +150,7 @@ def _metric_table(results: Results, name: str) -> Table:
     best, merit = _best_and_merit(metric, numbers)
     context = [_INTERVALS, *["Bold is the best of its column."] * bool(best), *results.caveats]
     notes = list(_notes(results, name, any(row[0] == PUBLISHED for row in rows)))
-    title = f"{results.view['title']}: {metric.heading}"
+    title = f"{results.view.title}: {metric.heading}"
     return Table(title, header, rows, notes, first, context, best, merit)
 
 
@@ -188,7 +186,7 @@ def _notes(results: Results, name: str, has_published: bool) -> Iterator[str]:
             yield f"{metric.heading}: {', '.join(values)}."
     if results.design.seen:
         yield "† Seen: this row trained on other stretches of this noise."
-    if results.view["adapting"] and results.design.noisy_tests:
+    if results.view.adapting and results.design.noisy_tests:
         yield "A system that adapts also hears each test noise, without labels, after its training."
     if has_published:
         yield "Published figures, for the row above, come from another corpus."

@@ -64,4 +64,6 @@ class JobProgress(logging.Filter):
     def _logged_errors(self, logs: list[str]) -> list[str]:
         files = (self._folder / log for log in logs[:1])
         texts = (file.read_text(errors="replace").strip() for file in files if file.is_file())
-        return [text for text in texts if text and not text.endswith("MB")]
+        return [
+            text for text in texts if text and not text.splitlines()[-1].startswith("finished in")
+        ]

@@ -7,6 +7,7 @@ from earmark.errors import EarmarkError
 
 CLEAN = "clean"
 AUGMENTED = "augmented"
+MATCHED = "matched"  # each model is tested in the condition that it trained in
 COPIES = 12  # of each clip in the augmented condition, unless the config says otherwise
 _ENOUGH_ROWS, _FEWEST_COPIES = 5000, 4
 MIN_RT60, MAX_RT60 = 0.15, 3.0

@@ -11,6 +11,7 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import ACTIVE_RANGE_DB, active_power, power
 from earmark.corpus.annotations import AnnotatedRecording, Annotation
 from earmark.corpus.manifest import Manifest
+from earmark.scenes.noise import Noise
 from earmark.scenes.render import Renderer
 from earmark.scenes.rooms import reverberate_stream
 from earmark.seeds import Random, generator
@@ -52,12 +53,13 @@ def recording_trial(recording: AnnotatedRecording, renderer: Renderer) -> Trial:
         dry = recording.blocks()
         return dry if response is None else reverberate_stream(dry, response)
 
-    blocks = in_room()
-    if renderer.noise:
+    def in_noise(noise: Noise) -> Iterator[Signal]:
         level = _event_power(in_room(), recording.events) * 10 ** (-condition.snr_db / 10)
-        segment = renderer.noise.segments[rng.integers(len(renderer.noise.segments))]
+        segment = noise.segments[rng.integers(len(noise.segments))]
         loop = segment * np.float32(np.sqrt(level / power(segment)))
-        blocks = _plus_noise(blocks, loop, int(rng.integers(len(loop))))
+        yield from _plus_noise(in_room(), loop, int(rng.integers(len(loop))))
+
+    blocks = in_noise(renderer.noise) if renderer.noise else in_room()
     name = f"{recording.path}@{recording.start:g}" if recording.start else recording.path
     sounds = [PlacedSound(*event, "") for event in recording.events]
     return Trial(name, recording.group, recording.seconds, blocks, sounds, recording.unsure)

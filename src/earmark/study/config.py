@@ -13,12 +13,11 @@ from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.metrics import Task
 from earmark.features.front_end import FrontEnd
-from earmark.scenes.conditions import AUGMENTED, CLEAN, COPIES, Condition
+from earmark.scenes.conditions import AUGMENTED, CLEAN, COPIES, MATCHED, Condition
 from earmark.scoring.error_rates import FALSE_ALARM_COST, MISS_COST
 from earmark.study.reading import Strict, merged, read_yaml, validated
 
 VERSION = 1
-MATCHED = "matched"
 DATA_DIR = "$data_dir"  # may begin any path of a corpus, noise or room
 
 

@@ -7,9 +7,9 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.errors import EarmarkError, raise_all, unknown
 from earmark.experiment.design import Cell, Claim, Design
 from earmark.experiment.metrics import Task, metrics_of, tabled
-from earmark.scenes.conditions import AUGMENTED, Condition
+from earmark.scenes.conditions import AUGMENTED, MATCHED, Condition
 from earmark.study.catalogue import Catalogue
-from earmark.study.config import MATCHED, ClaimConfig, ExperimentConfig, Study
+from earmark.study.config import ClaimConfig, ExperimentConfig, Study
 from earmark.study.inventory import Inventory
 
 

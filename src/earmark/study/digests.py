@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -32,7 +32,8 @@ _FIRST_DEFINITION = re.compile(
 
 _PAGE_PARTS = (".html.j2", ".css", ".js")
 _SOURCE_ROOT = Path(__file__).parents[2]
-_is_file = cache(Path.is_file)
+
+type _Scan = tuple[str, frozenset[str]]  # a file's hash, and what it imports
 
 
 def digest(value: Any) -> str:
@@ -69,28 +70,37 @@ def source_digest(reference: str, folders: Sequence[str]) -> str:
     if not (match := _REFERENCE.fullmatch(reference)):
         raise EarmarkError(f"'{reference}' names no code. Write module:name, as in mine:bands.")
     _require_module(match[1].partition(".")[0], folders)
-    files = _reached([match[1]], lambda module: _users_files(module, folders))
-    return digest({name: _scan(file, name)[0] for name, file in files.items()})
+    files = _reached([match[1]], lambda module: _users_files(module, folders), _users_scan)
+    return digest({name: _users_scan(file, name)[0] for name, file in files.items()})
 
 
 @cache
 def code_digest(script: Path, *modules: str) -> str:
     """Covers `script`, `modules` and all that they import from earmark, by content alone."""
+    files = _reached([script.stem, *modules], partial(_own_files, script.parent), _own_scan)
+    return digest(sorted(_own_scan(file, name)[0] for name, file in files.items()))
 
-    def own_files(module: str) -> list[tuple[str, Path]]:
-        folder = _SOURCE_ROOT if module.startswith("earmark.") else script.parent
-        file = folder / f"{module.replace('.', '/')}.py"
-        return [(module, file)] if _is_file(file) else []
 
-    files = _reached([script.stem, *modules], own_files)
-    beside = (file.with_suffix(ending) for file in files.values() for ending in _PAGE_PARTS)
-    templates = filter(_is_file, beside)
-    hashes = (_scan(file, name)[0] for name, file in files.items())
-    return digest(sorted([*hashes, *map(file_sha256, templates)]))
+@cache
+def _own_files(scripts: Path, module: str) -> list[tuple[str, Path]]:
+    folder = _SOURCE_ROOT if module.startswith("earmark.") else scripts
+    file = folder / f"{module.replace('.', '/')}.py"
+    return [(module, file)] if file.is_file() else []
+
+
+@cache
+def _own_scan(file: Path, module: str) -> _Scan:
+    """Its hash covers the parts of its page too."""
+    source, parts = file.read_bytes(), filter(Path.is_file, map(file.with_suffix, _PAGE_PARTS))
+    hashes = [hashlib.sha256(source).hexdigest(), *map(file_sha256, parts)]
+    head = _FIRST_DEFINITION.split(source, 1)[0]  # to parse the rest would slow each run
+    return digest(hashes), frozenset(imports(head, file, module))
 
 
 def _reached(
-    modules: Iterable[str], files_of: Callable[[str], Iterable[tuple[str, Path]]]
+    modules: Iterable[str],
+    files_of: Callable[[str], Iterable[tuple[str, Path]]],
+    scan: Callable[[Path, str], _Scan],
 ) -> dict[str, Path]:
     """By name, the files of `modules`, of what those import, and so on."""
     files: dict[str, Path] = {}
@@ -98,22 +108,13 @@ def _reached(
     while pending:
         for name, file in files_of(pending.pop()):
             files[name] = file
-            pending += (new := _scan(file, name)[1] - seen)
+            pending += (new := scan(file, name)[1] - seen)
             seen |= new
     return files
 
 
-def _scan(file: Path, module: str) -> tuple[str, frozenset[str]]:
-    """A file's hash, and what it imports."""
-    return _scanned(file.read_bytes(), file, module)
-
-
-@cache
-def _scanned(source: bytes, file: Path, module: str) -> tuple[str, frozenset[str]]:
-    parsed = source
-    if module.startswith("earmark."):  # to parse what follows the last import would slow each run
-        parsed = _FIRST_DEFINITION.split(source, 1)[0]
-    return hashlib.sha256(source).hexdigest(), frozenset(imports(parsed, file, module))
+def _users_scan(file: Path, module: str) -> _Scan:
+    return file_sha256(file), frozenset(imports(file.read_bytes(), file, module))
 
 
 def _require_module(name: str, folders: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from earmark.corpus.lists import read_list
 from earmark.corpus.splits import Split
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.experiment.design import METRIC_COLUMNS, Cell, Design
+from earmark.experiment.design import METRIC_COLUMNS, Cell, Design, View
 from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, copies_for, enough_copies
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import DetectionConfig, load_study
@@ -116,28 +116,29 @@ class Plan:
         return f"Real clips in synthetic noise ({', '.join(generated)})." if generated else ""
 
     def view(self, experiment: str) -> dict[str, Any]:
-        """What tables, figures and the report need to present an experiment."""
+        """Its `View`, as plain data for a rule."""
         settings, cells = self.study.experiments[experiment], self.designs[experiment].cells
-        return {
-            "name": experiment,
-            "title": settings.title or experiment,
-            "paper": settings.paper,
-            "corpus": self.tested_corpus(experiment),
-            "shots": settings.split.shots,
-            "self_training": sorted(
+        view = View(
+            name=experiment,
+            title=settings.title or experiment,
+            paper=settings.paper,
+            corpus=self.tested_corpus(experiment),
+            shots=settings.split.shots,
+            self_training=sorted(
                 {one.system for one in cells if self.systems[one.system].spec.get("self_training")}
             ),
-            "split": settings.split.name,
-            "synthetic": self.synthetic(experiment),
-            "adapting": any(self.systems[cell.system].stream for cell in cells),
-            "design": asdict(self.designs[experiment]),
-            "published": [
+            split=settings.split.name,
+            synthetic=self.synthetic(experiment),
+            adapting=any(self.systems[cell.system].stream for cell in cells),
+            design=self.designs[experiment],
+            published=[
                 {column: row.cells[column] for column in METRIC_COLUMNS[:5]}
                 for row in self._published
                 if row.cells["experiment"] == experiment
                 and tuple(row.cells[key] for key in Cell._fields) in cells
             ],
-        }
+        )
+        return asdict(view)
 
     def deploy_target(self, model: str) -> str | None:
         """The target that a survey's model is, if this study builds it."""

@@ -18,12 +18,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.audio.discovery import audio_and_other_files
+from earmark.audio.sources import BYTES_TO_OPEN
 from earmark.errors import EarmarkError
 from earmark.storage.files import atomic
 from earmark.study.digests import digest
 
 _UNIT_BYTES = 2**25  # n squared times as many bytes make n pairs of batches
-_BYTES_TO_OPEN = 2**15  # what a recording costs however short it is
 
 
 class Listed(NamedTuple):
@@ -108,7 +108,7 @@ def _divided(recordings: Sequence[Listed]) -> Iterator[list[Listed]]:
     """Evenly by size. Their number and their size both grow as the root of the whole, so that
     starting jobs stays cheap, and so does losing one.
     """
-    costs = [one.size + _BYTES_TO_OPEN for one in recordings]
+    costs = [one.size + BYTES_TO_OPEN for one in recordings]
     total, done, batches = sum(costs), 0, defaultdict(list)
     count = 2 * math.ceil(math.sqrt(total / _UNIT_BYTES))
     for one, cost in zip(recordings, costs, strict=True):

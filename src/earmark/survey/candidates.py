@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from earmark.arrays import SAMPLE_RATE
 from earmark.audio.clock import Clock, recorder_stamp
 from earmark.audio.reader import Dropout
-from earmark.audio.sources import Source
+from earmark.audio.sources import as_sources
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
 from earmark.model.model import Model
@@ -45,7 +44,7 @@ def search_batch(model: Model, folder: Path, members: Sequence[Listed], output: 
 
 def _searched(search: Search, file: Path) -> Stored:
     candidates, problems, ended = [], [], None
-    for one in search.findings([Source(str(file), file, SAMPLE_RATE, 1)]):
+    for one in search.findings(as_sources([file])):
         match one:
             case Candidate(event):
                 candidates.append((event.onset, event.offset, event.label, event.score))
