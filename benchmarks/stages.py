@@ -143,9 +143,8 @@ def time_fold(contender, work):
     from earmark.corpus.manifest import Manifest
     from earmark.corpus.splits import cross_validation
     from earmark.features.front_end import Unpacked
-    from earmark.methods import rbf
     from earmark.methods.dataset import Dataset
-    from earmark.methods.sep.svm import fit_svm
+    from earmark.methods.sep.svm import fit_svm, kernel_sums
     from earmark.model.model import Model
 
     manifest = Manifest.load(work / "corpora/screams/manifest.csv")
@@ -160,8 +159,7 @@ def time_fold(contender, work):
 
     def earmark_fold():
         dual, bias = fit_svm(train, truth, gamma, 1.0)
-        left, right = rbf.factors(test, gamma)[0], rbf.factors(train[dual != 0], gamma)[1]
-        return rbf.weighted_sums(left, right, dual[dual != 0]) + bias
+        return kernel_sums(test, train[dual != 0], dual[dual != 0], gamma) + bias
 
     def svc_fold():
         from sklearn.svm import SVC

@@ -14,7 +14,7 @@ from earmark.errors import EarmarkError
 from earmark.features.front_end import KINDS
 from earmark.runner.arguments import parse_overrides
 from earmark.runner.lock import claim_snakemake_locks, started_by_earmark
-from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition
+from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, Version
 from earmark.study.designing import require_sources
 from earmark.study.digests import code_digest
 from earmark.study.layout import TRAINING, Layout, default_config, version_in
@@ -122,11 +122,12 @@ def condition_files(names, side):
 
 def rendering(corpus, version):
     """All that it takes to render a version of a corpus: the arguments of `RenderedCorpus`."""
-    stem, _, ending = version.rpartition(".")
-    if ending.isdigit():
-        sources = {"noise": noise_files(plan.noises_of(stem)), "room": []}
+    condition, side, _, noises = Version.parse(version)
+    if condition == AUGMENTED:
+        noises = sorted(study.augmentation.noises) if noises is None else noises
+        sources = {"noise": noise_files(noises), "room": []}
     else:
-        sources = condition_sources(stem or CLEAN, ending)
+        sources = condition_sources(condition, side)
     return sources | {
         "name": version,
         "seed": study.seed,

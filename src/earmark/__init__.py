@@ -14,7 +14,7 @@ lazy from earmark.commands.train import train
 lazy from earmark.commands.watch import watch
 lazy from earmark.errors import EarmarkError
 lazy from earmark.model.model import Model
-lazy from earmark.study.loading import load_results
+lazy from earmark.study.saved_results import load_results
 
 __all__ = [
     "EarmarkError",

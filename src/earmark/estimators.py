@@ -28,7 +28,7 @@ from earmark.errors import EarmarkError, reporting, unknown
 from earmark.features.front_end import KINDS, FrontEnd
 from earmark.features.vectors import Extractor, extractor, vectors
 from earmark.methods.system import METHODS
-from earmark.study.reading import validated
+from earmark.study.config_files import validated
 
 __all__ = ["AsstClassifier", "Features", "Frames", "RobustClassifier", "SepClassifier"]
 

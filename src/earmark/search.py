@@ -271,7 +271,7 @@ class _Bouts:
 def merged(events: Iterable[Event], gap: float | None) -> list[Event]:
     """One recording's events, joined as a search would join them."""
     bouts = _Bouts(gap)
-    over = [bout for one in sorted(events, key=lambda one: one.onset) for bout in bouts.add(one)]
+    over = [*bouts.add(one) for one in sorted(events, key=lambda one: one.onset)]
     return over + bouts.ended_before(np.inf)
 
 

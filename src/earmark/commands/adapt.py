@@ -6,12 +6,12 @@ from dataclasses import replace
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.sources import Audio, PathLike, sources_in
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.saving import require_writable
 from earmark.commands.training_set import open_dataset, with_training_files
 from earmark.corpus.labels import BACKGROUND
 from earmark.errors import EarmarkError, OnError, reporting
 from earmark.messages import ProgressBar
-from earmark.model.model import Adapted, Model, as_model
+from earmark.model.adapting import Adapted, adapt_model
+from earmark.model.model import Model, as_model, require_writable
 from earmark.model.training import with_background_class
 from earmark.parallel import keeping_workers
 
@@ -57,8 +57,8 @@ def adapt(
                 )
             dataset = replace(dataset, background=model.background)
         bar = ProgressBar("Detector", 0, progress)
-        recordings = (one for source in sources for one in source.read(model.hearing))
-        result = model.adapt(reporting(recordings, on_error), dataset, bar.update)
+        recordings = (*source.read(model.hearing) for source in sources)
+        result = adapt_model(model, reporting(recordings, on_error), dataset, bar.update)
     if result.changed:
         files = (one.file for one in sources if one.file)
         result = result._replace(model=with_training_files(result.model, files))

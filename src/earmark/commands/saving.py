@@ -1,7 +1,6 @@
-"""What the verbs save: models, and the clips and pictures of a search."""
+"""What a search saves: its clips and pictures."""
 
 import io
-import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
@@ -12,10 +11,8 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from earmark.audio.export import file_name, write_audio
-from earmark.audio.sources import PathLike
 from earmark.detection.finder import Event
 from earmark.errors import EarmarkError
-from earmark.model.model import Model
 from earmark.search import Began, Ended, Finding, Sound
 from earmark.storage.csv_files import is_new_or_has_columns, write_row
 from earmark.storage.files import atomic
@@ -23,26 +20,6 @@ lazy from earmark.review.timeline import Timeline
 
 _CLIP_NAME = re.compile(r"[\w-]+-\d{6,}\.\d\d-[\w-]+\.wav")
 _INDEX_COLUMNS = ("clip", "path", "onset", "offset", "label", "score", "time")
-
-
-def require_writable(output: PathLike | None, original: Model | PathLike | None = None) -> None:
-    """Fail before the work, not after it. An older model may be replaced; nothing else may."""
-    if output is None:
-        return
-    path = Path(output)
-    if path.exists():
-        if isinstance(original, str | os.PathLike) and path.samefile(original):
-            raise EarmarkError(f"{path}: that is the input model. Give the new one another name.")
-        try:
-            if path.is_dir() or path.stat().st_size:
-                Model.load(path)
-        except EarmarkError:
-            raise EarmarkError(
-                f"{path}: it exists and is not a model. Choose another name."
-            ) from None
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise EarmarkError(f"{path}: {folder} is not a writable folder. Choose another place.")
 
 
 class Folder:

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from earmark.arrays import SAMPLE_RATE
 from earmark.audio.sources import Audio, PathLike, recordings_in
-from earmark.commands.saving import require_writable
 from earmark.errors import EarmarkError, OnError, reporting
-from earmark.model.model import Model, as_model
+from earmark.model.model import Model, as_model, require_writable
 from earmark.model.thresholds import budgeted_thresholds
 from earmark.search import Candidate, Ended, Search
 

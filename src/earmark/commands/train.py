@@ -7,13 +7,12 @@ from earmark.arrays import SAMPLE_RATE
 from earmark.audio.recording import MAX_RATE, MIN_RATE
 from earmark.audio.sources import PathLike
 from earmark.commands.corpora import Corpora, CorpusReader
-from earmark.commands.saving import require_writable
 from earmark.commands.training_set import noise_files, open_dataset, with_training_files
 from earmark.detection.finder import FINDERS, MAX_EFFORT, MIN_EFFORT, describe_finder
 from earmark.errors import EarmarkError, unknown
 from earmark.messages import ProgressBar
 from earmark.methods.system import METHODS, describe
-from earmark.model.model import Model
+from earmark.model.model import Model, require_writable
 from earmark.model.training import train_model
 from earmark.parallel import keeping_workers
 

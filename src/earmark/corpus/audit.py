@@ -62,7 +62,7 @@ def audit(manifest: Manifest, recordings: Sequence[AnnotatedRecording] = ()) -> 
 
 def contents(manifest: Manifest, recordings: Sequence[AnnotatedRecording]) -> str:
     if recordings:
-        events = [event for recording in recordings for event in recording.events]
+        events = [*recording.events for recording in recordings]
         return (
             f"{counted(len(events), 'event')} of "
             f"{counted(len({event.label for event in events}), 'class', 'classes')} in "

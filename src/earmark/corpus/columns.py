@@ -111,7 +111,7 @@ def _with_header(
         rows = [_renamed(row, templates) for row in rows]
     elif marked := [name for name, cells in others.items() if "POS" in cells or cells <= _MARKS]:
         classes = {name: names[name] for name in marked}
-        rows = [one for row in rows for one in _few_shot(row, _renamed(row, templates), classes)]
+        rows = [*_few_shot(row, _renamed(row, templates), classes) for row in rows]
     elif is_list and "path" in templates:
         if "label" not in templates:
             raise no_header(path, ["path", "label"])

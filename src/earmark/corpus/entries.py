@@ -47,7 +47,7 @@ def with_default_groups(entries: Sequence[Entry], folds: int | None = None) -> l
         else own
         for own in by_file(entries).values()
     ]
-    grouped = [entry for own in files for entry in own]
+    grouped = [*own for own in files]
     if any(entry.fold for entry in entries) or _can_be_split(grouped, folds):
         return grouped
     count = max(_BLOCKS_PER_FILE, math.ceil(max(_BLOCKS, folds or 0) / len(files)))

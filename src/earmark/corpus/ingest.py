@@ -173,9 +173,7 @@ def _decode_file(
             )
             found.warnings += [str(error)] * (damaged := bool(error))
             found.recordings = recordings_of(entries, annotations, file_digest(first.file), seconds)
-            entries = [
-                one for own in found.recordings for one in clips_of(own, first, lengths, seed)
-            ]
+            entries = [*clips_of(own, first, lengths, seed) for own in found.recordings]
         decoded = read_clips(entries, damaged)
     except EarmarkError as error:
         return Contents(problems=[str(error) if first.annotated else at_row(str(error), first)]), []

@@ -47,7 +47,7 @@ class LabelFiles:
 
     def sign(self, prose_too: bool) -> Path | None:
         """A file that shows these recordings to be annotated. Transcripts are `prose`."""
-        named = sorted({file for own in self.named_after.values() for file in own})
+        named = sorted({*own for own in self.named_after.values()})
         heads = map(_head, named)
         if named and (prose_too or not any(_head(file).strip() for file in named)):
             return named[0]

@@ -85,7 +85,7 @@ def cross_validation(manifest: Manifest, assigned: Array) -> list[Fold]:
 
 def unchecked(manifest: Manifest, folds: Sequence[Fold]) -> list[str]:
     """The classes that no fold tests."""
-    tested = {label for fold in folds for label in manifest.labels[fold.test].tolist()}
+    tested = {*manifest.labels[fold.test].tolist() for fold in folds}
     return [label for label in manifest.classes if label not in tested]
 
 

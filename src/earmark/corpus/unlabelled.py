@@ -15,9 +15,9 @@ from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.levels import at_standard_level
 from earmark.audio.stream import pieces_of, regroup
 from earmark.corpus.annotations import Annotation, file_blocks, gaps_between
-from earmark.corpus.band import hearing_for
 from earmark.corpus.entries import Entry
 from earmark.corpus.labels import BACKGROUND, BACKGROUND_NAMES, UNSURE
+from earmark.corpus.rate_choice import hearing_for
 lazy from earmark.features.descriptor import describe
 lazy from earmark.features.spectra import magnitudes, mel_filters
 

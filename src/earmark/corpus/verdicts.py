@@ -70,7 +70,7 @@ def read_verdicts(paths: Sequence[Path]) -> list[Entry]:
             except EarmarkError as error:
                 problems.append(str(error))
     raise_all([*missing.values(), *problems])
-    entries = [entry for own in by_recording.values() for entry in _settled(own)]
+    entries = [*_settled(own) for own in by_recording.values()]
     if not entries:
         raise EarmarkError(
             f"{', '.join(map(str, paths))}: no event is marked right, wrong or relabelled. "

@@ -16,6 +16,7 @@ from earmark.experiment.metrics import Measured, metrics_of
 from earmark.methods.dataset import Clips, Dataset
 from earmark.methods.fusion import fuse, held_out_spread
 from earmark.methods.system import System, training_of
+from earmark.model.adapting import adapt_model
 from earmark.model.model import Model
 from earmark.model.training import over_classes
 from earmark.scoring.bootstrap import Estimate, GroupBootstrap
@@ -124,7 +125,7 @@ def score_adapting(
         for scored, other in (halves, halves[::-1]):
             if len(scored):
                 recordings = ([unlabelled[row]] for row in other.tolist())
-                adapted = model.adapt(recordings, dataset.subset(fold.train)).model
+                adapted = adapt_model(model, recordings, dataset.subset(fold.train)).model
                 values.append(score_clips(adapted, features, scored, split.trained.classes))
         parts.append((np.concatenate(halves), np.concatenate(values)))
     return Scores.gather(split, parts)

@@ -72,7 +72,7 @@ class Design:
         return dict(rows)
 
     def swept_settings(self) -> list[str]:
-        return sorted({name for sweep in self.sweeps.values() for name in sweep["settings"]})
+        return sorted({*sweep["settings"] for sweep in self.sweeps.values()})
 
     def sweep_columns(self, system: str) -> dict[str, str]:
         """The sweep columns of a system's result rows; none if the experiment sweeps nothing."""

@@ -28,7 +28,7 @@ def folds_of_part(folds: Sequence[Fold], part: tuple[int, int]) -> list[tuple[st
 
 
 def fold_files(folders: Iterable[str], suffix: str) -> list[Path]:
-    files = [file for folder in folders for file in Path(folder).glob(f"fold*{suffix}")]
+    files = [*Path(folder).glob(f"fold*{suffix}") for folder in folders]
     return sorted(files, key=lambda file: file.name)
 
 

@@ -51,7 +51,7 @@ class Summary:
         ]
 
     def differences(self) -> list[Record]:
-        return [row for claim in self._design.claims for row in self._check(claim)]
+        return [*self._check(claim) for claim in self._design.claims]
 
     def _rows(self, details: bool) -> list[Record]:
         return [

@@ -19,13 +19,11 @@ from earmark.detection.finder import (
     Check,
     Event,
     Finder,
-    Progress,
     build_finder,
     describe_finder,
 )
-from earmark.detection.sampling import sample_sounds
 from earmark.errors import EarmarkError, raise_all, unknown
-from earmark.methods.dataset import Clips, Dataset
+from earmark.methods.dataset import Clips
 from earmark.methods.system import System, build, describe
 from earmark.model.thresholds import (
     DEFAULT_THRESHOLD,
@@ -43,16 +41,12 @@ _DAMAGE = (
     *(AttributeError, IndexError, KeyError, TypeError, ValueError),
 )
 
+type _Path = str | os.PathLike[str]
+
 
 class Decision(NamedTuple):
     label: str
     probabilities: Array  # of each class
-
-
-class Adapted(NamedTuple):
-    model: Model  # the same model, if adaptation was declined
-    changed: bool
-    message: str
 
 
 @dataclass
@@ -101,40 +95,6 @@ class Model:
         """Every event that some threshold would let through, timed as it hears them."""
         return (one for one in self.finder.search(self, blocks) if isinstance(one, Event))
 
-    def adapt(
-        self,
-        recordings: Iterable[Iterable[Signal]],
-        dataset: Dataset | None = None,
-        progress: Progress = lambda *_: None,
-    ) -> Adapted:
-        """Learn from unlabelled streams of a new place. `dataset` is what it was trained on."""
-        adapted, finder_message = self, ""
-        if dataset is not None:
-            finder, finder_message, checks, recordings = self.finder.adapt(
-                self, recordings, dataset, progress
-            )
-            if finder:
-                adapted = replace(self, finder=finder).checked_by(checks)
-        unlabelled = sample_sounds(recordings, events_only=self.system.adapts_to == "events")
-        if self.system.adapts_to and not unlabelled:
-            return Adapted(self, False, "Declined: the recordings hold no sound to learn from.")
-        system, message, held_out = self.system.adapt(unlabelled, dataset)
-        if system is not None:
-            adapted = replace(adapted, system=system)
-            if held_out:
-                tuned = adapted.calibrated_on(*held_out)
-                own = replace(adapted, slope=tuned.slope, offsets={})
-                adapted = own if self.finder.has_own_scores else tuned
-        if finder_message:
-            message = f"{finder_message} For `predict`{'' if system else ', no change'}: {message}"
-        if adapted is self:
-            return Adapted(self, False, f"Declined: {message}")
-        adapted.notes = adapted.notes | {"adapted": message}
-        rescored = adapted.finder is not self.finder or not self.finder.has_own_scores
-        if rescored and (held_out or finder_message) and adapted.notes.pop("budget", None):
-            message += " Thresholds were reset; set the false-alarm budget again."
-        return Adapted(adapted, True, f"Adapted: {message}")
-
     def checked_by(self, checks: Mapping[str, Check]) -> Model:
         """A copy with the thresholds that suit its finder's `checks`, and a note of each."""
         thresholds = {label: chosen_threshold(check, label) for label, check in checks.items()}
@@ -177,7 +137,7 @@ class Model:
             digest.update(name.encode() + np.asarray(array).tobytes())
         return digest.hexdigest()[:20]
 
-    def save(self, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
+    def save(self, path: _Path, *, standalone: bool = True) -> None:
         """Unless `standalone`, the file leaves out pretrained weights, which can be downloaded."""
         arrays = self._arrays(standalone)
         with atomic(Path(path)) as partial, partial.open("wb") as file:
@@ -195,7 +155,7 @@ class Model:
         return {"header": text} | arrays
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Model:
+    def load(cls, path: _Path) -> Model:
         try:
             with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
@@ -229,8 +189,28 @@ class Model:
             ) from None
 
 
-def as_model(model: Model | str | os.PathLike[str]) -> Model:
+def as_model(model: Model | _Path) -> Model:
     return model if isinstance(model, Model) else Model.load(Path(model))
+
+
+def require_writable(output: _Path | None, original: Model | _Path | None = None) -> None:
+    """Fail before the work, not after it. An older model may be replaced; nothing else may."""
+    if output is None:
+        return
+    path = Path(output)
+    if path.exists():
+        if isinstance(original, str | os.PathLike) and path.samefile(original):
+            raise EarmarkError(f"{path}: that is the input model. Give the new one another name.")
+        try:
+            if path.is_dir() or path.stat().st_size:
+                Model.load(path)
+        except EarmarkError:
+            raise EarmarkError(
+                f"{path}: it exists and is not a model. Choose another name."
+            ) from None
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise EarmarkError(f"{path}: {folder} is not a writable folder. Choose another place.")
 
 
 def _upgrade(header: dict[str, Any]) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from earmark.arrays import SAMPLE_RATE, Array, Signal
 from earmark.audio.hearing import Hearing
-from earmark.corpus.band import hearing_for
 from earmark.corpus.entries import Entry, by_file
 from earmark.corpus.ingest import read_clips
 from earmark.corpus.manifest import Clip, Manifest
+from earmark.corpus.rate_choice import hearing_for
 from earmark.methods.dataset import Dataset
 from earmark.methods.system import System
 from earmark.parallel import process_map, thread_map
@@ -38,8 +38,8 @@ def heard_with(hearing: Hearing, dataset: Dataset, locate: Locate, scratch: Path
         clips = read_clips(own, damaged=own[0].annotated, hearing=any_rate)
         return [np.zeros(1, np.float32) if isinstance(one, str) else one.signal for one in clips]
 
-    write_ragged(scratch / "heard.npy", (one for own in thread_map(decoded, files) for one in own))
-    places = {entry: at for at, entry in enumerate(one for own in files for one in own)}
+    write_ragged(scratch / "heard.npy", (*own for own in thread_map(decoded, files)))
+    places = {entry: at for at, entry in enumerate([*own for own in files])}
     signals = Selection(Ragged(scratch / "heard.npy"), map(places.__getitem__, entries))
     clips = [
         replace(clip, seconds=round(len(signal) / SAMPLE_RATE, 4))

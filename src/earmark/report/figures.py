@@ -50,7 +50,7 @@ def _label(figure: Figure, results: Results) -> None:
     title = ": ".join(filter(None, [results.view.title, figure.get_suptitle()]))
     figure.suptitle(textwrap.fill(title, round(_TITLE_LETTERS_PER_INCH * figure.get_figwidth())))
     letters = round(_NOTE_LETTERS_PER_INCH * figure.get_figwidth())
-    if lines := [line for caveat in results.caveats for line in textwrap.wrap(caveat, letters)]:
+    if lines := [*textwrap.wrap(caveat, letters) for caveat in results.caveats]:
         figure.supxlabel("\n".join(lines), size=8, color="#A33F00")
 
 

@@ -112,7 +112,7 @@ def write_report(files: StudyFiles, page: Path, summary: Path) -> None:
         config=json.dumps(provenance["config"], indent=1, ensure_ascii=False),
     )
     page.write_text(html)
-    lines = [line for lead in leads.values() for line in lead.lines()]
+    lines = [*lead.lines() for lead in leads.values()]
     summary.write_text("\n".join([*lines, f"Report: {files.page}", ""]))
 
 

@@ -99,7 +99,7 @@ class Review:
 
     def sample(self) -> list[Card]:
         """Each event of a class is as likely as any other to be in it, and to come first."""
-        drawn = (card for sample in self._samples.values() for card in sample)
+        drawn = (*sample for sample in self._samples.values())
         return sorted(drawn, key=lambda card: (-card.lot, card.recording.number))
 
     def best_of_the_rest(self) -> list[Card]:

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from earmark.errors import EarmarkError
-from earmark.study.reading import merged
+from earmark.study.config_files import merged
 
 _ENTRY = re.compile(r"([A-Za-z_][\w-]*)=(.*)", re.DOTALL)
 _STRUCTURED = re.compile(r"\[.*\]|\{.*\}|\".*\"|'.*'", re.DOTALL)

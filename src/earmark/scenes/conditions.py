@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from earmark.errors import EarmarkError
 
@@ -25,6 +26,23 @@ def enough_copies(copies: int, clips: int) -> int:
 def copies_for(trains_augmented: bool, given_noise: bool, usual: int) -> int:
     """The papers' methods train on clean clips; given a noise, they get one altered copy too."""
     return usual if trains_augmented else int(given_noise)
+
+
+class Version(NamedTuple):
+    """Of a corpus: `clean`, `<condition>.<side>`, or `augmented[+<noise>...].<copy>`."""
+
+    condition: str
+    side: str = "train"
+    copy: int = 0
+    noises: list[str] | None = None  # of an augmented copy; None for the study's own
+
+    @classmethod
+    def parse(cls, name: str) -> Version:
+        stem, _, ending = name.rpartition(".")
+        if not ending.isdigit():
+            return cls(stem, ending) if stem else cls(CLEAN)
+        noises = None if stem == AUGMENTED else list(filter(None, stem.split("+")[1:]))
+        return cls(AUGMENTED, copy=int(ending), noises=noises)
 
 
 @dataclass(frozen=True)

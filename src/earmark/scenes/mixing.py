@@ -97,7 +97,7 @@ class Mixer:
 
     def unaltered(self, most: int, rng: Random) -> list[Scene]:
         """The real sounds that are no event, as they were recorded, end to end."""
-        sounds = Joined(self.others, [part for noise in self.noises for part in noise.segments])
+        sounds = Joined(self.others, [*noise.segments for noise in self.noises])
         parts = (
             _part_of(sounds[at], 5 * SCENE_LENGTH, rng)
             for at in rng.permutation(len(sounds)).tolist()

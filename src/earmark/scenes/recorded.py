@@ -43,7 +43,7 @@ def files_of(name: str, path: Path, column: str, root: Path | None = None) -> li
     """The rows of a CSV that carry `name`, or every recording in a file or folder."""
     named = named_files(path, column, root)
     if not _is_list(path):
-        return [file for files in named.values() for file in files]
+        return [*files for files in named.values()]
     if name not in named:
         raise EarmarkError(f"{path}: {unknown(column, name, named)}")
     return named[name]

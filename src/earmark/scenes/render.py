@@ -14,7 +14,7 @@ import numpy as np
 from earmark.arrays import Array, Signal
 from earmark.corpus.manifest import Manifest
 from earmark.scenes.augment import augment
-from earmark.scenes.conditions import CLEAN, Condition
+from earmark.scenes.conditions import AUGMENTED, CLEAN, Condition, Version
 from earmark.scenes.noise import Noise, Side, add_noise, measure_snr
 from earmark.scenes.rooms import reverberate
 from earmark.seeds import generator
@@ -86,7 +86,7 @@ class RenderedCorpus(Sequence[Array]):
         noise: Sequence[str],
         room: Sequence[str],
     ) -> None:
-        """`name` is `clean`, `<condition>.<side>` or `augmented.<copy>`. The rest are files."""
+        """`name` is a `Version`'s. The rest are files."""
         self.clips, self._signals = Manifest.load(manifest).clips, Ragged(audio)
         self._render = _renderer(name, seed, noise, room)
 
@@ -117,11 +117,11 @@ def _renderer(
 ) -> Callable[[Signal, str], Rendered]:
     if name == CLEAN:
         return lambda signal, _: Rendered(signal, float("inf"))
-    condition, _, ending = name.rpartition(".")
-    if ending.isdigit():
+    condition, side, copy, _ = Version.parse(name)
+    if condition == AUGMENTED:
         noises = [Noise.for_side(Ragged(file), "train") for file in noise]
-        return partial(augmented_copy, copy=int(ending), noises=noises, seed=seed)
-    return Renderer.load(condition, cast(Side, ending), seed, noise, room)
+        return partial(augmented_copy, copy=copy, noises=noises, seed=seed)
+    return Renderer.load(condition, cast(Side, side), seed, noise, room)
 
 
 def augmented_copy(

@@ -17,8 +17,8 @@ from earmark.features.front_end import KINDS, FrontEnd
 from earmark.methods.system import METHODS, Spec, System, describe
 from earmark.scenes.conditions import AUGMENTED, Condition
 from earmark.study.config import ConditionName, Names, Seed, Study
+from earmark.study.config_files import Strict, merged, read_yaml, typed, validated
 from earmark.study.digests import digest, source_digest
-from earmark.study.reading import Strict, merged, read_yaml, typed, validated
 from earmark.study.sweeps import variants
 from earmark.usercode import is_reference
 
@@ -145,7 +145,7 @@ class Catalogue:
 
     def trainings(self, name: str, train: str) -> list[tuple[str, str]]:
         """The same, but down to the systems that train: a part that adapts stands for its base."""
-        return [one for part in self.parts(name, train) for one in self.parts(*part)]
+        return [*self.parts(*part) for part in self.parts(name, train)]
 
     def training_noises(self, name: str, train: str) -> list[str]:
         noises_used: set[str | None] = set()

@@ -15,7 +15,7 @@ from earmark.experiment.metrics import Task
 from earmark.features.front_end import FrontEnd
 from earmark.scenes.conditions import AUGMENTED, CLEAN, COPIES, MATCHED, Condition
 from earmark.scoring.error_rates import FALSE_ALARM_COST, MISS_COST
-from earmark.study.reading import Strict, merged, read_yaml, validated
+from earmark.study.config_files import Strict, merged, read_yaml, validated
 
 VERSION = 1
 DATA_DIR = "$data_dir"  # may begin any path of a corpus, noise or room

@@ -20,7 +20,7 @@ def design(
         if corpus not in study.corpora:
             raise EarmarkError(unknown("corpus", corpus, study.corpora))
     target = study.corpora[experiment.corpus].target
-    compared = [one for name in experiment.systems for one in systems.named(name)]
+    compared = [*systems.named(name) for name in experiment.systems]
     cells = list(
         dict.fromkeys(
             Cell(system, used := systems[system].train or train, used if test == MATCHED else test)
@@ -63,11 +63,7 @@ def design(
         matched=experiment.test == [MATCHED],
         noisy_tests=[test for test, noise in test_noises.items() if noise],
         seen=[cell for cell in cells if test_noises[cell.test] in noises_used[cell]],
-        claims=[
-            one
-            for claim in experiment.claims
-            for one in _claims(claim, cells, task, target, systems)
-        ],
+        claims=[*_claims(claim, cells, task, target, systems) for claim in experiment.claims],
         in_scenes=in_scenes,
         sweeps={name: systems.sweeps[name] for name in compared if name in systems.sweeps},
     )
@@ -81,9 +77,9 @@ def _keep_held_out(
     tested: Iterable[str | None],
 ) -> None:
     """Training may not use a held-out noise, nor its files under another name."""
-    noises = {name for names in noises_used for name in names}
+    noises = {*names for names in noises_used}
     sources = [("corpora", experiment.corpus), *(("noises", name) for name in noises)]
-    trained = {file for source in sources for file in inventory.files[source]}
+    trained = {*inventory.files[source] for source in sources}
     for name in sorted({*noises, *filter(None, tested)}):
         shared = sorted(trained.intersection(inventory.files["noises", name]))
         if study.noises[name].held_out and (name in noises or shared):
@@ -117,7 +113,7 @@ def _claims(
             f"the claim '{claim.claim}' uses {metric}, but this experiment has only "
             f"{', '.join(valid)}. Choose one of those, or give the corpus a target."
         )
-    rivals = [one for rival in claim.than for one in _each_variant(rival, systems)]
+    rivals = [*_each_variant(rival, systems) for rival in claim.than]
     for favourite, rival in product(_each_variant(claim.better, systems), rivals):
         if favourite == rival and rival not in claim.than:  # one variant against the rest
             continue

@@ -7,7 +7,7 @@ from earmark.experiment.design import setting_text
 from earmark.messages import listed
 from earmark.study.catalogue import Catalogue
 from earmark.study.config import Study
-from earmark.study.reading import flattened, read_yaml
+from earmark.study.config_files import flattened, read_yaml
 
 _FLOOR = "_floor"
 _FINDER_KEYS = ("finder", "finder.name")

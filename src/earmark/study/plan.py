@@ -64,12 +64,6 @@ class Plan:
         tested = 2 / self.inventory.fold_count(corpus) if split and not split.test_corpus else 0
         return max(1, int(len(self.inventory.entries[corpus]) * (1 - tested)))
 
-    def noises_of(self, stem: str) -> list[str]:
-        """The noises in the augmented copies that `versions` named."""
-        if stem == AUGMENTED:
-            return sorted(self.study.augmentation.noises)
-        return list(filter(None, stem.split("+")[1:]))
-
     def parts(self, corpus: str, split: Split, costly: bool) -> int:
         """How many jobs share the training of one system's folds."""
         large = len(self.inventory.entries[corpus]) > LARGE_CORPUS_CLIPS

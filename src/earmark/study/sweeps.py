@@ -8,8 +8,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError
+from earmark.study.config_files import flattened, typed
 from earmark.study.digests import digest
-from earmark.study.reading import flattened, typed
 
 MAX_COMBINATIONS = 100
 _LONGEST_NAME = 160  # a name becomes a folder's, which may have 255 bytes

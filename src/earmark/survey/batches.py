@@ -89,7 +89,7 @@ class Batches:
 
     def of(self, recordings: Sequence[Listed]) -> Batches:
         """With `recordings` as those present."""
-        known = {one for own in self.members.values() for one in own}
+        known = {*own for own in self.members.values()}
         new = _divided([one for one in recordings if one not in known])
         members = self.members | {digest([own, len(self.members)]): own for own in new}
         places = {one: (name, at) for name, own in members.items() for at, one in enumerate(own)}

@@ -51,8 +51,8 @@ def learn_place(
     Real events resemble each other too, so the sure ones shield the doubtful.
     """
     pieces = _sample(network, hear, recordings, seed)
-    scores = np.array([score for piece in pieces for score in piece.scores])
-    company = _mean_of_neighbours([one for piece in pieces for one in piece.features], scores)
+    scores = np.array([*piece.scores for piece in pieces])
+    company = _mean_of_neighbours([*piece.features for piece in pieces], scores)
     verdicts = zip(scores, company, strict=True)
     place, left_out = Place([piece.signal for piece in pieces], [], [], [], 0), 0
     for signal, proposals, *_ in pieces:

@@ -105,8 +105,8 @@ def material_of(dataset: Dataset, false_alarms: Sequence[Array], seed: int) -> M
     return Material(
         classes,
         {label: len(set(dataset.groups[is_held & (labels == label)])) for label in classes},
-        [[seconds for row in rows for seconds in durations(row)] for rows in samples],
-        [gap for one in dataset.recordings for gap in _gaps(one.events)],
+        [[*durations(row) for row in rows] for rows in samples],
+        [*_gaps(one.events) for one in dataset.recordings],
         float(recorded[np.isin(labels, classes)].mean()),
         SideAudio(
             mixer(~is_held, noises[0], ~pattern), [one for one in excerpts if one.group not in held]
@@ -125,7 +125,7 @@ def _gaps(events: Sequence[Annotation]) -> Iterator[float]:
 
 def _split_noises(noises: Sequence[Noise], rng: Random) -> tuple[list[Noise], list[Noise]]:
     """The training and the held-out noises: by recording if there are enough, or else by time."""
-    segments = [segment for noise in noises for segment in noise.segments]
+    segments = [*noise.segments for noise in noises]
     if len(segments) >= _HELD_ONE_IN:
         held = rng.permutation(len(segments)) % _HELD_ONE_IN == 0
         return (
@@ -171,7 +171,7 @@ def sample_excerpts(dataset: Dataset, classes: Sequence[str], rng: Random) -> li
             if number in wanted
         ]
 
-    return [one for own in thread_map(read, range(len(chosen))) for one in own]
+    return [*own for own in thread_map(read, range(len(chosen)))]
 
 
 def _excerpt_length(recording: AnnotatedRecording) -> int:

@@ -170,7 +170,7 @@ class Trainer:
         return list(process_map(label, len(scenes)))
 
     def _classifier(self, labelled: Sequence[LabelledScene]) -> TwoRegressions | None:
-        rows = [row for one in labelled for row in one.rows]
+        rows = [*one.rows for one in labelled]
         if len({row.target for row in rows}) < 2:
             return None
         features, targets = zip(*rows, strict=True)

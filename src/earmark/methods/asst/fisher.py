@@ -56,7 +56,7 @@ def best_grouping(
     if len(classes) <= exhaustive_up_to:
         # The last class stays on the negative side, so no grouping is tried twice.
         sizes = range(1, len(classes))
-        candidates = [side for size in sizes for side in combinations(classes[:-1], size)]
+        candidates = [*combinations(classes[:-1], size) for size in sizes]
         return candidates[int(np.argmax(merits(candidates)))]
     best: Grouping = ()
     best_merit = -np.inf

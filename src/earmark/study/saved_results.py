@@ -11,8 +11,8 @@ from earmark.experiment.design import SETTING, Cell
 from earmark.experiment.event_task import Detections
 from earmark.experiment.summary import read_results
 from earmark.storage.csv_files import read_frame
+from earmark.study.config_files import typed
 from earmark.study.layout import RESULT_TABLES
-from earmark.study.reading import typed
 
 
 def _read_scores(file: Path) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def hearing_for(events: Sequence[Entry], rate: int | None = None) -> Hearing:
     by_class = defaultdict(list)
     for event in events:
         by_class[event.label].append(event)
-    sample = [one for own in by_class.values() for one in own[:: -(-len(own) // _MEASURED)]]
+    sample = [*own[:: -(-len(own) // _MEASURED)] for own in by_class.values()]
     extents = defaultdict(list)
     for own in by_file(sample).values():
         for event, extent in _extents(own):
