@@ -57,10 +57,10 @@ rule measure_spread:
 
 
 rule train_detectors:
-    """The model that `earmark train` would make from one fold's training side."""
+    """The detector that `earmark train` would make from one fold's training side."""
     input:
         unpack(split_manifests),
-        unpack(detector_dataset),
+        unpack(fold_detector_dataset),
     output:
         models=directory(layout.models("detectors")),
     params:

@@ -25,6 +25,10 @@ def recipe_of(w):
     return plan.systems[training(w)[0]]
 
 
+def finder_of(system):
+    return FINDERS[plan.systems[system].finder["finder"]]
+
+
 def tested_corpus(w):
     return plan.splits[w.split].test_corpus or w.corpus
 
@@ -57,6 +61,14 @@ def detector_dataset(w):
         "noises": noise_files(plan.systems.training_noises(system, train)),
         "room": [] if train == AUGMENTED else condition_sources(train, "train")["room"],
     }
+
+
+def fold_detector_dataset(w):
+    """A network detects without the classifier, so a fold's is spared its augmented copies."""
+    files = detector_dataset(w)
+    if finder_of(w.system).has_own_scores:
+        files["features"] = files["features"][:1]
+    return files
 
 
 def training_places(w):

@@ -14,10 +14,6 @@ def cell_outputs(w):
     return [pattern.format(**names, **cell._asdict(), scenes=scenes) for cell in design.cells]
 
 
-def finder_of(system):
-    return FINDERS[plan.systems[system].finder["finder"]]
-
-
 def models_by_row(name):
     """A row is left out if its classifiers are not stored, or are not what detects."""
     experiment, design, rows = study.experiments[name], plan.designs[name], []
